@@ -1,0 +1,214 @@
+//! The flat arrays that cross the seam.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::framenet::FrameId;
+use crate::model::csr::Csr;
+
+/// How many rows of a network's feature table describe one token.
+pub const FEATURES: usize = 4;
+
+/// The most steps that the decoder takes for one target. FrameNet's longest annotation has 9 arguments.
+pub const MAX_STEPS: usize = 16;
+
+/// The tokens of several sentences, end to end.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Tokens {
+    /// Sentence `s` has the tokens `starts[s]..starts[s + 1]`.
+    pub starts: Vec<u32>,
+    /// Each token's row of the word vectors.
+    pub words: Vec<u32>,
+    /// Each token's rows of the feature table of the network that is to read it.
+    pub features: Vec<[u32; FEATURES]>,
+}
+
+impl Default for Tokens {
+    fn default() -> Self {
+        Self { starts: vec![0], words: Vec::new(), features: Vec::new() }
+    }
+}
+
+impl Tokens {
+    /// How many sentences there are.
+    pub fn sentences(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The tokens of one sentence.
+    pub fn sentence(&self, sentence: usize) -> Range<usize> {
+        self.starts[sentence] as usize..self.starts[sentence + 1] as usize
+    }
+
+    /// Adds a sentence, given as each token's word and features.
+    pub fn push(&mut self, tokens: impl IntoIterator<Item = (u32, [u32; FEATURES])>) {
+        for (word, features) in tokens {
+            self.words.push(word);
+            self.features.push(features);
+        }
+        self.starts.push(self.words.len() as u32);
+    }
+
+    /// Removes every sentence, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.starts.truncate(1);
+        self.words.clear();
+        self.features.clear();
+    }
+}
+
+/// The front end's answer for one token.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Tagged {
+    /// The best tag.
+    pub tag: u32,
+    /// The best head, counted within the sentence; the token itself for a root.
+    pub head: u32,
+    /// That head's probability.
+    pub head_probability: f32,
+}
+
+/// A frame that a target may evoke.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Candidate {
+    /// The frame.
+    pub frame: FrameId,
+    /// Added to the frame's score in equation 6: how usual this sense of the word is.
+    pub prior: f32,
+}
+
+/// A target in a batch.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct BatchTarget {
+    /// Its sentence.
+    pub sentence: u32,
+    /// Its first token, counted within the sentence.
+    pub first: u32,
+    /// Its last token.
+    pub last: u32,
+    /// Its entries of [`Batch::places`]: one for each token of the sentence.
+    pub places: Range<u32>,
+    /// Its entries of [`Batch::candidates`]: from one to as many as there are frames.
+    pub candidates: Range<u32>,
+}
+
+/// KID's input. Targets are in the order of their sentences, and every sentence has at least one.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Batch {
+    /// The sentences.
+    pub tokens: Tokens,
+    /// For each token: itself, its head and its dependents, counted within the sentence.
+    pub tree: Csr,
+    /// The targets.
+    pub targets: Vec<BatchTarget>,
+    /// For each target in turn, each token's row of [`Kid::places`](crate::model::network::Kid::places).
+    pub places: Vec<u8>,
+    /// For each target in turn, the frames that it may evoke.
+    pub candidates: Vec<Candidate>,
+}
+
+impl Batch {
+    /// The sum of the sentence's length over all targets, which the work is proportional to.
+    pub fn rows(&self) -> usize {
+        self.places.len()
+    }
+
+    /// Adds a sentence, given as each token's word and features, and each token's head.
+    pub fn push_sentence(&mut self, tokens: impl IntoIterator<Item = (u32, [u32; FEATURES])>, heads: &[Option<usize>]) {
+        self.tokens.push(tokens);
+        let mut edges = Vec::with_capacity(3 * heads.len());
+        for (token, head) in (0..).zip(heads) {
+            edges.push((token, token));
+            edges.extend(head.iter().flat_map(|&head| [(token, head as u32), (head as u32, token)]));
+        }
+        self.tree.append(heads.len(), &mut edges);
+    }
+
+    /// Adds a target to the last sentence.
+    pub fn push_target(&mut self, first: usize, last: usize, places: &[u8], candidates: &[Candidate]) {
+        let (places_from, candidates_from) = (self.places.len() as u32, self.candidates.len() as u32);
+        self.places.extend_from_slice(places);
+        self.candidates.extend_from_slice(candidates);
+        self.targets.push(BatchTarget {
+            sentence: self.tokens.sentences() as u32 - 1,
+            first: first as u32,
+            last: last as u32,
+            places: places_from..self.places.len() as u32,
+            candidates: candidates_from..self.candidates.len() as u32,
+        });
+    }
+
+    /// The place of each token relative to a target.
+    pub fn places_of(&self, target: &BatchTarget) -> &[u8] {
+        &self.places[target.places.start as usize..target.places.end as usize]
+    }
+
+    /// The frames that a target may evoke.
+    pub fn candidates_of(&self, target: &BatchTarget) -> &[Candidate] {
+        &self.candidates[target.candidates.start as usize..target.candidates.end as usize]
+    }
+
+    /// Removes everything, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.tokens.clear();
+        self.tree.clear();
+        self.targets.clear();
+        self.places.clear();
+        self.candidates.clear();
+    }
+}
+
+/// One step of the decoder: a span and its role. Each probability is among the choices that were allowed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Step {
+    /// The span's first token, counted within the sentence.
+    pub start: u32,
+    /// Its last token.
+    pub end: u32,
+    /// The FKG node of its role: an element of the frame, or the dummy.
+    pub role: u32,
+    /// Equation 8 for `start`.
+    pub start_probability: f32,
+    /// Equation 8 for `end`.
+    pub end_probability: f32,
+    /// Equation 10 for `role`.
+    pub role_probability: f32,
+}
+
+/// KID's answer for one target.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Decision {
+    /// The best candidate.
+    pub frame: FrameId,
+    /// Its probability among the candidates.
+    pub probability: f32,
+    /// How many steps were taken. The last one has the dummy role, unless tokens or steps ran out.
+    pub step_count: u32,
+    /// The steps; those past `step_count` are zero.
+    pub steps: [Step; MAX_STEPS],
+}
+
+impl Decision {
+    /// The steps that were taken.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps[..self.step_count as usize]
+    }
+}
+
+/// The largest batch that a caller means to send.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Limits {
+    /// The most tokens in one sentence.
+    pub sentence_tokens: usize,
+    /// The most tokens in all.
+    pub tokens: usize,
+    /// The most targets.
+    pub targets: usize,
+    /// The most [`Batch::rows`].
+    pub rows: usize,
+}

@@ -1,0 +1,96 @@
+//! What a parse gives back. Offsets count UTF-8 bytes; ranges are 0-based with exclusive ends.
+
+use std::ops::Range;
+
+/// One sentence and the frames that it evokes.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Sentence {
+    /// Its number within the record, from 0.
+    pub index: usize,
+    /// Where `text` starts in the record, in bytes.
+    pub offset: usize,
+    /// Where `text` starts in the record, in Unicode code points.
+    pub char_offset: usize,
+    /// An exact slice of the record; for given tokens, the tokens joined by spaces.
+    pub text: String,
+    /// Its tokens, in order.
+    pub tokens: Vec<Token>,
+    /// Its frames, in the order of their targets.
+    pub frames: Vec<Frame>,
+}
+
+impl Sentence {
+    /// The text of each token, in the user's own characters.
+    pub fn words(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.tokens.iter().map(|token| &self.text[token.start..token.end])
+    }
+}
+
+/// A word or a punctuation mark, with its syntax.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Token {
+    /// Its first byte in the sentence's text.
+    pub start: usize,
+    /// The byte after its last.
+    pub end: usize,
+    /// Its dictionary form, in lower case.
+    pub lemma: String,
+    /// Its Penn Treebank part of speech.
+    pub pos: String,
+    /// The index of the token that it depends on; `None` for the root.
+    pub head: Option<usize>,
+}
+
+/// A situation that a target evokes, with those who take part in it.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Frame {
+    /// FrameNet's name for it, such as `Receiving`.
+    pub name: String,
+    /// The lexical unit, such as `receive.v`.
+    pub lu: String,
+    /// The model's confidence, from 0 to 1.
+    pub score: f32,
+    /// The words that evoke it.
+    pub target: Target,
+    /// Its frame elements, from left to right. They never overlap.
+    pub elements: Vec<Element>,
+}
+
+/// The words that evoke a frame.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Target {
+    /// Token indices, ascending. They may have gaps: "turned the offer down".
+    pub tokens: Vec<usize>,
+    /// The first byte of the first token.
+    pub start: usize,
+    /// The byte after the last token.
+    pub end: usize,
+    /// The sentence's text from `start` to `end`.
+    pub text: String,
+}
+
+/// A frame element: a phrase and the role that it plays.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Element {
+    /// The role, such as `Recipient`.
+    pub name: String,
+    /// Whether FrameNet counts the role as essential to its frame.
+    pub core: bool,
+    /// The model's confidence, from 0 to 1.
+    pub score: f32,
+    /// The phrase's tokens.
+    pub span: Range<usize>,
+    /// The index of its main word, past any preposition.
+    pub head: usize,
+    /// Its first byte in the sentence's text.
+    pub start: usize,
+    /// The byte after its last.
+    pub end: usize,
+    /// The sentence's text from `start` to `end`.
+    pub text: String,
+}

@@ -1,0 +1,113 @@
+//! What a parser takes, and the checks that it must pass.
+
+use crate::{Error, Result};
+
+/// The most tokens that a sentence may have when the caller fixes its bounds.
+pub const MAX_SENTENCE_TOKENS: usize = 1024;
+
+/// One record to parse.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Input {
+    /// Running text. A single line break is a space, and a blank line ends a sentence.
+    /// Text that is only white space has no sentences.
+    Text(String),
+    /// Exactly one sentence, even if it is empty.
+    Line(String),
+    /// Exactly one sentence, whose tokens are kept as they are.
+    Tokens(Tokenized),
+}
+
+/// A sentence that is already split into tokens. Whatever is `None`, the parser predicts.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tokenized {
+    /// The tokens; none may be empty.
+    pub tokens: Vec<String>,
+    /// A lemma for each token.
+    pub lemmas: Option<Vec<String>>,
+    /// A Penn Treebank tag for each token.
+    pub pos: Option<Vec<String>>,
+    /// The index of each token's head; `None` for a root.
+    pub heads: Option<Vec<Option<usize>>>,
+    /// The targets. Each gets exactly one frame, in this order.
+    pub targets: Option<Vec<GivenTarget>>,
+}
+
+/// A target that the caller chose.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GivenTarget {
+    /// Its token indices.
+    pub tokens: Vec<usize>,
+    /// FrameNet's name for its lexical unit. Where this is absent or unknown, the lemma picks the candidate frames.
+    pub lu: Option<String>,
+    /// Its frame, which is kept.
+    pub frame: Option<String>,
+}
+
+impl GivenTarget {
+    /// A target on these tokens, whose lexical unit and frame are to be found.
+    pub fn new(tokens: impl IntoIterator<Item = usize>) -> Self {
+        Self { tokens: tokens.into_iter().collect(), ..Self::default() }
+    }
+}
+
+impl Tokenized {
+    /// A sentence of these tokens, with all else to be predicted.
+    pub fn new(tokens: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { tokens: tokens.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    /// Checks all that can be checked without a model.
+    pub(crate) fn check(&self) -> Result<()> {
+        let count = self.tokens.len();
+        check_length(count)?;
+        if let Some(at) = self.tokens.iter().position(|token| token.trim().is_empty()) {
+            return Err(Error::Input(format!("token {at} is empty")));
+        }
+        for (name, length) in [
+            ("lemmas", self.lemmas.as_ref().map(Vec::len)),
+            ("pos", self.pos.as_ref().map(Vec::len)),
+            ("heads", self.heads.as_ref().map(Vec::len)),
+        ] {
+            if let Some(length) = length.filter(|&length| length != count) {
+                return Err(Error::Input(format!("{name} has {length} entries, but there are {count} tokens")));
+            }
+        }
+        if let Some(heads) = &self.heads {
+            check_heads(heads)?;
+        }
+        for (number, target) in self.targets.iter().flatten().enumerate() {
+            if target.tokens.is_empty() {
+                return Err(Error::Input(format!("target {number} is empty")));
+            }
+            if let Some(token) = target.tokens.iter().find(|&&token| token >= count) {
+                return Err(Error::Input(format!("target {number}: token {token} is out of range for {count} tokens")));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a given sentence of over [`MAX_SENTENCE_TOKENS`] tokens.
+pub(crate) fn check_length(tokens: usize) -> Result<()> {
+    if tokens > MAX_SENTENCE_TOKENS {
+        return Err(Error::Input(format!(
+            "the sentence is over the limit of {MAX_SENTENCE_TOKENS} tokens; give it as running text, which is split"
+        )));
+    }
+    Ok(())
+}
+
+fn check_heads(heads: &[Option<usize>]) -> Result<()> {
+    let count = heads.len();
+    if let Some(token) = heads.iter().position(|head| head.is_some_and(|head| head >= count)) {
+        return Err(Error::Input(format!("the head of token {token} is out of range for {count} tokens")));
+    }
+    // A path to a root passes fewer than `count` heads, so one that is longer has entered a cycle.
+    match (0..count).find_map(|token| std::iter::successors(heads[token], |&head| heads[head]).nth(count)) {
+        Some(token) => Err(Error::Input(format!("heads has a cycle through token {token}"))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,16 @@
+//! A frame-semantic parser: it reads English and says who did what to whom, in FrameNet's terms.
+
+#[doc(hidden)]
+pub mod backend;
+mod document;
+mod error;
+pub mod framenet;
+mod input;
+#[doc(hidden)]
+pub mod model;
+mod options;
+
+pub use document::{Element, Frame, Sentence, Target, Token};
+pub use error::{Error, Result};
+pub use input::{GivenTarget, Input, MAX_SENTENCE_TOKENS, Tokenized};
+pub use options::{Device, ModelOptions, Options, Precision};

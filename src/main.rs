@@ -1,0 +1,3 @@
+//! The `kid-infer` program.
+
+fn main() {}

@@ -1,10 +1,15 @@
 //! The seam between the linguistics and the arithmetic: whole batches go in, decisions come out.
 
 mod batch;
+pub mod reference;
+mod select;
+pub mod synthetic;
+pub mod verify;
 
 use std::sync::Arc;
 
 pub use batch::*;
+pub use select::{Selected, select};
 
 use crate::Result;
 

@@ -1,0 +1,84 @@
+//! The networks in plain f32, one sentence and one equation at a time: the oracle for all that is fast.
+//!
+//! Start with `kid.rs`, which follows section 4 of Zheng et al. (2022).
+
+pub(super) mod kid;
+mod layers;
+pub(super) mod tagger;
+
+use std::sync::Arc;
+
+use super::{Batch, Decision, Engine, Limits, Tagged, Tokens, Worker};
+use crate::model::network::Network;
+use crate::{Error, Result};
+
+/// One of the answers to a question: a tag, a token, a frame or a role.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Choice {
+    pub label: u32,
+    pub probability: f32,
+}
+
+/// Makes each decision, so that a check can lead the reference along another back end's path.
+pub(super) trait Chooser {
+    /// Picks one of `choices`, which is never empty.
+    fn choose(&mut self, choices: &[Choice]) -> Choice;
+
+    /// Picks a label from the softmax of its scores.
+    fn choose_by_score(&mut self, scores: impl Iterator<Item = (u32, f32)>) -> Choice {
+        let scores: Vec<_> = scores.collect();
+        let most = scores.iter().map(|&(_, score)| score).fold(f32::NEG_INFINITY, f32::max);
+        let total: f32 = scores.iter().map(|(_, score)| (score - most).exp()).sum();
+        let choice = |&(label, score): &(u32, f32)| Choice { label, probability: (score - most).exp() / total };
+        self.choose(&scores.iter().map(choice).collect::<Vec<_>>())
+    }
+}
+
+/// Takes the most probable choice, and the first of equals.
+pub(super) struct Greedy;
+
+impl Chooser for Greedy {
+    fn choose(&mut self, choices: &[Choice]) -> Choice {
+        choices.iter().fold(choices[0], |best, &next| if next.probability > best.probability { next } else { best })
+    }
+}
+
+/// The reference has nothing to pack and no buffers to keep, so one type is both engine and worker.
+#[derive(Clone)]
+struct Reference(Arc<Network>);
+
+/// Opens the reference back end.
+pub fn open(network: Arc<Network>) -> Arc<dyn Engine> {
+    Arc::new(Reference(network))
+}
+
+impl Engine for Reference {
+    fn hardware(&self) -> String {
+        "plain f32".into()
+    }
+
+    fn batch_rows(&self) -> usize {
+        256
+    }
+
+    fn worker(self: Arc<Self>) -> Result<Box<dyn Worker>> {
+        Ok(Box::new(Self::clone(&self)))
+    }
+}
+
+impl Worker for Reference {
+    fn tag(&mut self, tokens: &Tokens, out: &mut Vec<Tagged>) -> Result<()> {
+        *out = (0..tokens.sentences()).flat_map(|s| tagger::tag(&self.0, tokens, s, &mut Greedy)).collect();
+        Ok(())
+    }
+
+    fn parse(&mut self, batch: &Batch, out: &mut Vec<Decision>) -> Result<()> {
+        let kid = self.0.kid.as_ref().ok_or_else(|| Error::Model("this model has only a front end".into()))?;
+        *out = batch.targets.iter().map(|t| kid::parse(kid, &self.0.vectors, batch, t, &mut Greedy)).collect();
+        Ok(())
+    }
+
+    fn warm_up(&mut self, _limits: Limits) -> Result<()> {
+        Ok(())
+    }
+}

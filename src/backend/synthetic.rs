@@ -1,0 +1,220 @@
+//! Seeded random networks and batches, for checks and benchmarks that need no trained model.
+
+use std::sync::Arc;
+
+use super::{Batch, Candidate, FEATURES, Tokens};
+use crate::framenet::FrameId;
+use crate::model::csr::Csr;
+use crate::model::fkg::{Fkg, MAX_ELEMENTS};
+use crate::model::network::{BiLstm, Ffn, Kid, Linear, Lstm, Matrix, Network, PLACES, Tagger, Vectors};
+
+/// The shape of a synthetic network.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Sizes {
+    /// How many word vectors, and rows in each feature table.
+    pub words: usize,
+    /// The size of a word vector.
+    pub vector: usize,
+    /// How many BiLSTM layers each network has.
+    pub layers: usize,
+    /// The width of the tagger's feature table, and of its queries and keys.
+    pub tagger_features: usize,
+    /// The hidden size of the tagger's LSTMs.
+    pub tagger_hidden: usize,
+    /// How many tags.
+    pub tags: usize,
+    /// The width of KID's feature table.
+    pub features: usize,
+    /// The hidden size of KID's LSTMs: half of `d_h`.
+    pub hidden: usize,
+    /// The layer where the target enters.
+    pub target_layer: usize,
+    /// `d_n`.
+    pub node: usize,
+    /// The hidden size of the FFNs and of the tagger's `u`.
+    pub ffn: usize,
+    /// How many frames.
+    pub frames: usize,
+}
+
+impl Sizes {
+    /// Small, and no multiple of any tile.
+    pub const SMALL: Self = Self {
+        words: 53,
+        vector: 19,
+        layers: 2,
+        tagger_features: 7,
+        tagger_hidden: 13,
+        tags: 11,
+        features: 10,
+        hidden: 21,
+        target_layer: 1,
+        node: 27,
+        ffn: 35,
+        frames: 37,
+    };
+
+    /// The bundled model's shape, with a smaller vocabulary.
+    pub const BUNDLED: Self = Self {
+        words: 4096,
+        vector: 192,
+        layers: 2,
+        tagger_features: 64,
+        tagger_hidden: 128,
+        tags: 50,
+        features: 128,
+        hidden: 192,
+        target_layer: 1,
+        node: 256,
+        ffn: 256,
+        frames: 1221,
+    };
+
+    /// The shape of the paper's KID (GloVe).
+    pub const PAPER: Self = Self { hidden: 256, target_layer: 0, ..Self::BUNDLED };
+}
+
+/// SplitMix64. It is written out here so that a seed means the same numbers in every release.
+#[derive(Debug, Clone)]
+pub struct Random(pub u64);
+
+impl Random {
+    fn next(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ (mixed >> 31)
+    }
+
+    /// A number from 0 to `bound - 1`.
+    pub fn below(&mut self, bound: usize) -> usize {
+        (self.next() % bound as u64) as usize
+    }
+
+    /// `count` numbers between `-reach` and `reach`.
+    pub fn numbers(&mut self, count: usize, reach: f32) -> Vec<f32> {
+        (0..count).map(|_| ((self.next() >> 40) as f32 / (1 << 23) as f32 - 1.0) * reach).collect()
+    }
+
+    /// A matrix of numbers between `-reach` and `reach`.
+    pub fn table(&mut self, rows: usize, columns: usize, reach: f32) -> Matrix {
+        Matrix { rows, columns, data: self.numbers(rows * columns, reach) }
+    }
+
+    /// A weight whose outputs are about as large as its inputs.
+    pub fn weight(&mut self, outputs: usize, inputs: usize) -> Matrix {
+        self.table(outputs, inputs, (3.0 / inputs as f32).sqrt())
+    }
+
+    /// Such a weight, with a small bias.
+    pub fn linear(&mut self, outputs: usize, inputs: usize) -> Linear {
+        Linear { weight: self.weight(outputs, inputs), bias: self.numbers(outputs, 0.2) }
+    }
+
+    fn ffn(&mut self, outputs: usize, hidden: usize, inputs: usize) -> Ffn {
+        Ffn { hidden: self.linear(hidden, inputs), output: self.linear(outputs, hidden) }
+    }
+
+    /// A stack of BiLSTM layers.
+    pub fn bilstms(&mut self, layers: usize, hidden: usize, inputs: usize) -> Vec<BiLstm> {
+        let mut lstm =
+            |inputs| Lstm { input: self.linear(4 * hidden, inputs), recurrent: self.weight(4 * hidden, hidden) };
+        (0..layers).map(|depth| std::array::from_fn(|_| lstm(if depth == 0 { inputs } else { 2 * hidden }))).collect()
+    }
+
+    fn sentence(&mut self, length: usize, words: usize, features: usize) -> Vec<(u32, [u32; FEATURES])> {
+        (0..length).map(|_| (self.below(words) as u32, std::array::from_fn(|_| self.below(features) as u32))).collect()
+    }
+}
+
+/// A network of the given sizes.
+pub fn network(sizes: &Sizes, seed: u64) -> Network {
+    let random = &mut Random(seed);
+    let &Sizes { words, vector, layers, tagger_features, tagger_hidden, tags, features, hidden, node, ffn, .. } = sizes;
+    let data = random.numbers(words * vector, 127.0).into_iter().map(|number| number as i8).collect();
+    let scales = random.numbers(words, 0.005).into_iter().map(|number| 0.01 + number).collect();
+    let tagger = Tagger {
+        features: random.table(words, tagger_features, 0.7),
+        layers: random.bilstms(layers, tagger_hidden, vector + tagger_features),
+        hidden: random.linear(ffn, 2 * tagger_hidden),
+        tag: random.linear(tags, ffn),
+        query: random.linear(tagger_features, ffn),
+        key: random.linear(tagger_features, ffn),
+        distance: random.numbers(17, 0.5),
+    };
+    let kid = Kid {
+        features: random.table(words, features, 0.7),
+        layers: random.bilstms(layers, hidden, vector + features),
+        target_layer: sizes.target_layer,
+        places: random.table(PLACES, 8 * hidden, 1.0),
+        gcn: random.linear(2 * hidden, 2 * hidden),
+        span: random.ffn(node, ffn, 4 * hidden),
+        frame: random.ffn(node, ffn, node),
+        fsg: random.linear(node, 2 * node),
+        start: random.ffn(2 * hidden, ffn, node),
+        end: random.ffn(2 * hidden, ffn, node + 2 * hidden),
+        role: random.ffn(node, ffn, 2 * node),
+        nodes: random.table(2 * sizes.frames + 1, node, 0.7),
+        rgcn_self: random.weight(node, node),
+        rgcn: std::array::from_fn(|_| random.weight(node, node)),
+        fkg: fkg(sizes.frames, random),
+    };
+    Network { vectors: Arc::new(Vectors { size: vector, data, scales }), tagger, kid: Some(kid) }
+}
+
+/// A graph about as dense as FrameNet's. Frame 0 has the most elements allowed, and frame 1 has none.
+fn fkg(frames: usize, random: &mut Random) -> Fkg {
+    let mut inputs: Vec<u32> = (0..frames as u32).collect();
+    let mut elements = vec![frames as u32];
+    let mut edges: [Vec<(u32, u32)>; 4] = Default::default();
+    let mut link =
+        |relation: usize, a: usize, b: usize| edges[relation].extend([(a as u32, b as u32), (b as u32, a as u32)]);
+    for frame in 0..frames {
+        link(1, frame, random.below(frames));
+        let count = [MAX_ELEMENTS, 0].get(frame).copied().unwrap_or_else(|| 1 + random.below(17));
+        for earlier in 0..count {
+            let element = inputs.len();
+            inputs.push((frames + random.below(frames)) as u32);
+            link(0, frame, element);
+            link(2, element, frames + random.below(inputs.len() - frames));
+            link(3, element, element - random.below(earlier + 1));
+        }
+        elements.push(inputs.len() as u32);
+    }
+    inputs.push(2 * frames as u32);
+    Fkg { relations: edges.map(|edges| Csr::from_edges(inputs.len(), edges)), inputs, elements }
+}
+
+/// Sentences of the given lengths, for the network's tagger.
+pub fn tokens(network: &Network, lengths: &[usize], seed: u64) -> Tokens {
+    let (mut tokens, mut random) = (Tokens::default(), Random(seed));
+    for &length in lengths {
+        tokens.push(random.sentence(length, network.vectors.scales.len(), network.tagger.features.rows));
+    }
+    tokens
+}
+
+/// A batch for the network's KID, with `(tokens, targets)` for each sentence. Without a KID it is empty.
+///
+/// Sentence `i` depends only on its shape and on `seed + i`, so any of them can be made again alone.
+pub fn batch(network: &Network, sentences: &[(usize, usize)], seed: u64) -> Batch {
+    let mut batch = Batch::default();
+    let Some(kid) = &network.kid else { return batch };
+    for (seed, &(length, targets)) in (seed..).zip(sentences) {
+        let mut random = Random(seed);
+        let heads: Vec<_> = (0..length).map(|token| (token > 0).then(|| random.below(token))).collect();
+        batch.push_sentence(random.sentence(length, network.vectors.scales.len(), kid.features.rows), &heads);
+        for _ in 0..targets {
+            let first = random.below(length);
+            let last = (first + random.below(4) / 2).min(length - 1);
+            let places: Vec<_> = (0..length).map(|_| random.below(PLACES) as u8).collect();
+            let (frames, from) = (kid.fkg.frames(), random.below(kid.fkg.frames()));
+            let priors = 1 + random.below(frames.min(5));
+            let candidates = random.numbers(priors, 1.0).into_iter().enumerate();
+            let candidates =
+                candidates.map(|(i, prior)| Candidate { frame: FrameId(((from + i) % frames) as u32), prior });
+            batch.push_target(first, last, &places, &candidates.collect::<Vec<_>>());
+        }
+    }
+    batch
+}

@@ -2,6 +2,12 @@
 
 #[doc(hidden)]
 pub mod backend;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod corpus;
 mod document;
 mod error;
 pub mod framenet;

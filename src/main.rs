@@ -1,3 +1,5 @@
 //! The `kid-infer` program.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    kid::cli::main(std::env::args_os())
+}

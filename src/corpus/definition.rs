@@ -1,0 +1,52 @@
+//! What we take from FrameNet's definitions, which are prose with loose markup of their own.
+
+/// The most characters that an opening may have.
+const OPENING: usize = 300;
+
+/// The first two sentences as plain text, or as much of them as fits.
+pub(super) fn opening(markup: &str) -> String {
+    let text = plain(markup.split("<ex>").next().unwrap_or_default());
+    let limit = text.char_indices().nth(OPENING).map_or(text.len(), |(at, _)| at);
+    let ends = text.match_indices('.').map(|(at, _)| at + 1).filter(|&end| ends_sentence(&text, end));
+    match ends.take(2).take_while(|&end| end <= limit).last() {
+        Some(end) => text[..end].to_owned(),
+        None if limit == text.len() => text,
+        None => format!("{}…", &text[..text[..limit].rfind(' ').unwrap_or(limit)]),
+    }
+}
+
+fn ends_sentence(text: &str, end: usize) -> bool {
+    let (before, after) = text.split_at(end);
+    let abbreviated = ["e.g.", "i.e.", " vs.", " cf."].iter().any(|short| before.ends_with(short));
+    after.is_empty()
+        || (!abbreviated && after.strip_prefix(' ').is_some_and(|next| next.starts_with(char::is_uppercase)))
+}
+
+/// Those of `names` that the definition mentions outside its examples, tagged with `<fen>` or not.
+pub(super) fn mentions<'a>(markup: &str, names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut parts = markup.split("<ex>");
+    let mut prose = parts.next().unwrap_or_default().to_owned();
+    prose.extend(parts.filter_map(|part| part.find("</ex>").map(|end| &part[end..])));
+    let words: Vec<&str> = prose.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').collect();
+    let tagged: Vec<&str> = prose.split("<fen>").skip(1).filter_map(|rest| rest.split('<').next()).collect();
+    names
+        .filter(|name| words.contains(name) || tagged.iter().any(|tag| tag.trim().eq_ignore_ascii_case(name)))
+        .map(str::to_owned)
+        .collect()
+}
+
+/// The text without tags, with single spaces.
+fn plain(markup: &str) -> String {
+    let mut parts = markup.split('<');
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let rest = part.split_once('>').map_or(part, |(_, rest)| rest);
+        // Often a tag is all that parts two words; a plural `s` after one belongs to its word.
+        let word = rest.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+        if text.ends_with(char::is_alphanumeric) && !matches!(word, "" | "s" | "es") {
+            text.push(' ');
+        }
+        text.push_str(rest);
+    }
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

@@ -15,6 +15,8 @@ mod input;
 #[doc(hidden)]
 pub mod model;
 mod options;
+#[doc(hidden)]
+pub mod text;
 
 pub use document::{Element, Frame, Sentence, Target, Token};
 pub use error::{Error, Result};

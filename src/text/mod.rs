@@ -1,0 +1,11 @@
+//! From running text to sentences and tokens, as byte ranges into the user's own characters.
+
+mod chars;
+mod normalize;
+mod sentences;
+mod tokens;
+mod words;
+
+pub use normalize::normalize;
+pub use sentences::{MAX_WINDOW_TOKENS, sentences};
+pub use tokens::tokenize;

@@ -10,6 +10,8 @@ pub mod cli;
 pub mod corpus;
 mod document;
 mod error;
+#[doc(hidden)]
+pub mod formats;
 pub mod framenet;
 mod input;
 #[doc(hidden)]

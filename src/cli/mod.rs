@@ -2,6 +2,7 @@
 
 mod args;
 mod corpus;
+mod model_args;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -1,0 +1,50 @@
+//! The flags that choose a model and where it runs, shared by every command that opens one.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use crate::{Device, ModelOptions, Precision};
+
+/// More threads than this are a slip of the finger, and each would take its own buffers.
+const MAX_THREADS: u64 = 1024;
+
+#[derive(Debug, Clone, Default, clap::Args)]
+#[command(next_help_heading = "Model")]
+pub struct ModelArgs {
+    /// A model file [default: the model built into the program]
+    #[arg(long, value_name = "FILE")]
+    pub weights: Option<PathBuf>,
+
+    /// Where the networks run: auto, cpu, cuda, cuda:N or reference
+    ///
+    /// auto chooses once, before parsing: CUDA if its self-check passes, else the CPU. For --text and for typing at
+    /// a terminal it is the CPU, which starts sooner. reference is the plain, slow code that the others are checked
+    /// against.
+    #[arg(long, default_value_t)]
+    pub device: Device,
+
+    /// The number type of the matrix products: auto, f32, f16 or int8
+    ///
+    /// cpu has f32 and int8, cuda has f16, and reference has f32. auto is the device's fastest.
+    #[arg(long, default_value_t)]
+    pub precision: Precision,
+
+    /// Add your own frames and lexical units, from a JSON file
+    #[arg(long, value_name = "FILE")]
+    pub frames: Option<PathBuf>,
+
+    /// How many threads parse [default: the cores that this process may use]
+    #[arg(long, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::from(1..=MAX_THREADS))]
+    pub threads: Option<usize>,
+}
+
+impl ModelArgs {
+    pub fn options(&self) -> ModelOptions {
+        ModelOptions { device: self.device, precision: self.precision, frames: self.frames.clone() }
+    }
+
+    /// `--threads`, or its default.
+    pub fn threads(&self) -> usize {
+        self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get))
+    }
+}

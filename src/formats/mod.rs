@@ -1,0 +1,3 @@
+//! Records in and sentences out, in every format.
+
+pub mod record;

@@ -1,6 +1,7 @@
 //! The seam between the linguistics and the arithmetic: whole batches go in, decisions come out.
 
 mod batch;
+pub mod cpu;
 pub mod reference;
 mod select;
 pub mod synthetic;

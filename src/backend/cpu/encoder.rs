@@ -1,0 +1,100 @@
+//! KID's sentence encoder: equations 2 and 3.
+
+use std::sync::Arc;
+
+use super::bilstm::{BiLstm, Shifts};
+use super::kernels::{Dense, Format, Rows, add_scaled};
+use super::layers::Embedding;
+use super::simd::Isa;
+use super::workspace::Workspace;
+use crate::backend::{Batch, BatchTarget, Limits};
+use crate::model::network::{Kid, Vectors};
+
+/// The GCN takes whole targets until it has this many rows: enough to fill its tiles, and few enough for the cache.
+const GCN_ROWS: usize = 48;
+
+/// The sentence encoder, packed.
+pub struct Encoder {
+    isa: Isa,
+    embedding: Embedding,
+    layers: Vec<BiLstm>,
+    target_layer: usize,
+    places: Rows,
+    gcn: Dense,
+}
+
+impl Encoder {
+    /// Packs the encoder.
+    pub fn new(format: Format, vectors: &Arc<Vectors>, kid: &Kid) -> Self {
+        let embedding = Embedding::new(format.isa, vectors, &kid.features);
+        let hidden = kid.layers[0][0].recurrent.columns;
+        Self {
+            isa: format.isa,
+            layers: BiLstm::stack(format, &kid.layers, &embedding.parts),
+            embedding,
+            target_layer: kid.target_layer,
+            places: Rows::padded(&kid.places.data, &[hidden; 8]),
+            gcn: Dense::new(format, &kid.gcn, &[hidden; 2], &[hidden; 2]).with_relu(),
+        }
+    }
+
+    /// Equation 2: leaves `α` in the workspace, with a row for each token of each target in turn.
+    pub fn bilstm(&self, batch: &Batch, space: &mut Workspace) {
+        let Workspace { rows, sequences, lstm, .. } = space;
+        self.embedding.apply(&batch.tokens, rows);
+        sequences.set_sentences(&batch.tokens);
+        for (depth, layer) in self.layers.iter().enumerate() {
+            let shifts = (depth == self.target_layer).then(|| {
+                let sentences = batch.targets.iter().map(|target| batch.tokens.sentence(target.sentence as usize));
+                sequences.set(sentences.map(|tokens| (tokens.start, tokens.len())));
+                Shifts { table: &self.places, rows: &batch.places }
+            });
+            layer.apply(rows, sequences, shifts, lstm);
+            sequences.read_outputs();
+        }
+    }
+
+    /// Equation 3: turns the workspace's `α` into `h = α + β`.
+    pub fn gcn(&self, batch: &Batch, space: &mut Workspace) {
+        let Workspace { rows, spare, beta, scratch, .. } = space;
+        let mut targets = &batch.targets[..];
+        while let Some(first) = targets.first().map(|target| target.places.start as usize) {
+            let count = targets.partition_point(|target| (target.places.start as usize) < first + GCN_ROWS);
+            let end = targets[count - 1].places.end as usize;
+            spare.reshape(end - first, rows.width());
+            spare.all_mut().fill(0.0);
+            for target in &targets[..count] {
+                self.gather(batch, target, rows, spare, first);
+            }
+            self.gcn.apply(spare, beta, &mut scratch.quantised);
+            add_scaled(self.isa, rows.slice_mut(first..end), 1.0, beta.all_mut());
+            targets = &targets[count..];
+        }
+    }
+
+    /// Equation 19's sum over neighbours, which may come before the weights as well as after them.
+    /// Row `r` of `alpha` has row `r - first` of `sums`.
+    fn gather(&self, batch: &Batch, target: &BatchTarget, alpha: &Rows, sums: &mut Rows, first: usize) {
+        let tokens = batch.tokens.sentence(target.sentence as usize);
+        let neighbours = |token: usize| batch.tree.neighbours(tokens.start + token);
+        let row = target.places.start as usize;
+        for token in 0..tokens.len() {
+            let (sum, around) = (&mut sums[row + token - first], neighbours(token));
+            for other in around.iter().map(|&other| other as usize) {
+                let degrees = around.len() * neighbours(other).len();
+                add_scaled(self.isa, sum, 1.0 / (degrees as f32).sqrt(), &alpha[row + other]);
+            }
+        }
+    }
+
+    /// Grows the buffers to what batches within `limits` need.
+    pub fn reserve(&self, limits: Limits, space: &mut Workspace) {
+        let Workspace { rows, spare, beta, sequences, lstm, scratch, .. } = space;
+        sequences.reserve(limits.targets);
+        for (depth, layer) in self.layers.iter().enumerate() {
+            let count = |shared: bool| if shared { limits.tokens } else { limits.rows };
+            layer.reserve(count(depth <= self.target_layer), count(depth < self.target_layer), rows, lstm);
+        }
+        self.gcn.reserve(GCN_ROWS + limits.sentence_tokens, spare, beta, &mut scratch.quantised);
+    }
+}

@@ -1,0 +1,100 @@
+//! From floats to bytes, with one scale a row.
+//!
+//! A product is summed in blocks of at most [`BLOCK`] inputs, and each block in two halves: the positions 0 and 1
+//! modulo 4, and the positions 2 and 3. A row's scale keeps the Euclidean length of every half within 181, for
+//! weights and inputs alike. By Cauchy-Schwarz no half's sum then exceeds 181² < 2¹⁵, so 16 bits hold it exactly.
+
+use super::Rows;
+use crate::backend::cpu::simd::{Isa, MAX_LANES, Simd, vectorised};
+
+/// The most inputs that are summed in 16 bits.
+const BLOCK: usize = 128;
+
+/// The longest that a half may be before rounding, which can add `√(BLOCK / 2) / 2`, with a margin for float error.
+const LENGTH: f32 = 176.9;
+
+/// The largest magnitude of a byte.
+const LARGEST: f32 = 127.0;
+
+/// What is added to make a byte unsigned.
+pub const ZERO: u8 = 128;
+
+/// How many inputs each block of a row has; the last may have fewer.
+pub fn block(width: usize) -> usize {
+    width.div_ceil(width.div_ceil(BLOCK)).next_multiple_of(MAX_LANES)
+}
+
+/// The rows of a matrix as bytes: a number is about `(byte - ZERO) · step`.
+#[derive(Debug, Clone, Default)]
+pub struct Quantised {
+    pub(super) bytes: Rows<u8>,
+    pub(super) steps: Vec<f32>,
+}
+
+impl Quantised {
+    /// Makes room for a matrix of this shape.
+    pub fn reshape(&mut self, count: usize, width: usize) {
+        self.bytes.reshape(count, width);
+        self.steps.resize(count, 0.0);
+    }
+
+    /// Quantises inputs.
+    pub fn set(&mut self, isa: Isa, rows: &Rows) {
+        self.reshape(rows.count(), rows.width());
+        let block = block(rows.width());
+        vectorised!(isa, |simd| {
+            // In a loop of their own, the rows' long chains of reductions overlap.
+            for (row, step) in self.steps.iter_mut().enumerate() {
+                *step = finest_step(simd, &rows[row], block);
+            }
+            for (row, &step) in self.steps.iter().enumerate() {
+                round(&rows[row], step, &mut self.bytes[row]);
+            }
+        });
+    }
+}
+
+/// Quantises one output's weights, and gives their step.
+///
+/// `vpmaddubsw` saturates the sum of two neighbouring products, so two neighbours may sum to 128 at most.
+pub fn weights(isa: Isa, row: &[f32], bytes: &mut [u8]) -> f32 {
+    vectorised!(isa, |simd| {
+        // Magnitudes are in the order of their bits, and integers let the compiler vectorise the search.
+        let pairs = row.as_chunks::<2>().0.iter().map(|[a, b]| (a + b).abs().to_bits());
+        let largest_pair = f32::from_bits(pairs.fold(0, u32::max));
+        let step = finest_step(simd, row, block(row.len())).max(largest_pair / LARGEST);
+        round(row, step, bytes);
+        step
+    })
+}
+
+/// The least step that keeps a row within [`LARGEST`] and [`LENGTH`].
+#[inline(always)]
+fn finest_step<S: Simd>(simd: S, row: &[f32], block: usize) -> f32 {
+    let larger = |a: f32, b: f32| if a > b { a } else { b };
+    // All of these are squares.
+    let (mut largest, mut longest) = ([simd.splat(0.0); 2], f32::MIN_POSITIVE);
+    for block in row.chunks(block) {
+        let mut sums = simd.splat(0.0);
+        for &x in simd.view(block) {
+            let square = simd.mul(x, x);
+            (sums, largest) = (simd.add(sums, square), [largest[1], simd.max(largest[0], square)]);
+        }
+        let sums = simd.fold(sums, |a, b| a + b);
+        longest = larger(longest, larger(sums[0] + sums[1], sums[2] + sums[3]));
+    }
+    let [a, b, c, d] = simd.fold(simd.max(largest[0], largest[1]), larger);
+    larger(larger(larger(a, b), larger(c, d)) * (LENGTH * LENGTH / (LARGEST * LARGEST)), longest).sqrt() / LENGTH
+}
+
+#[inline(always)]
+fn round(row: &[f32], step: f32, bytes: &mut [u8]) {
+    // From 2²³ on floats are whole numbers, so adding this rounds, and leaves the result in the lowest bits.
+    const SHIFT: f32 = (1 << 23) as f32 + ZERO as f32;
+    let scale = 1.0 / step;
+    for (bytes, row) in bytes.as_chunks_mut::<32>().0.iter_mut().zip(row.as_chunks::<32>().0) {
+        for (byte, x) in bytes.iter_mut().zip(row) {
+            *byte = (x * scale + SHIFT).to_bits() as u8;
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! The CPU back end: f32 and int8, on AVX2, AVX-512 or any other processor.
+//!
+//! `simd` wraps the instructions, `kernels` is written in them once, and the networks are written in the kernels.
+//! What is public is so for the tests and the benchmarks.
+
+mod bilstm;
+mod decoder;
+mod encoder;
+pub mod kernels;
+mod layers;
+mod rgcn;
+mod simd;
+mod tagger;
+mod workspace;
+
+use std::sync::Arc;
+
+pub use decoder::Decoder;
+pub use encoder::Encoder;
+use kernels::Format;
+pub use simd::Isa;
+use tagger::Tagger;
+pub use workspace::Workspace;
+
+use super::{Batch, Decision, Engine, Limits, Tagged, Tokens, Worker};
+use crate::model::network::Network;
+use crate::{Error, Precision, Result};
+
+/// Enough rows to fill the decoder's tiles, and few enough that a batch stays in cache.
+const BATCH_ROWS: usize = 1024;
+
+/// Opens the back end on the instruction set that `KID_ISA` names, or else the fastest. Any `precision` but
+/// [`Precision::F32`] means int8.
+pub fn open(network: &Network, precision: Precision) -> Result<Arc<dyn Engine>> {
+    Ok(open_as(network, Format { isa: Isa::chosen()?, int8: precision != Precision::F32 }))
+}
+
+/// Opens the back end on a given instruction set.
+pub fn open_as(network: &Network, format: Format) -> Arc<dyn Engine> {
+    let kid = network.kid.as_ref().map(|kid| (Encoder::new(format, &network.vectors, kid), Decoder::new(format, kid)));
+    Arc::new(Cpu { isa: format.isa, tagger: Tagger::new(format, network), kid })
+}
+
+struct Cpu {
+    isa: Isa,
+    tagger: Tagger,
+    kid: Option<(Encoder, Decoder)>,
+}
+
+impl Engine for Cpu {
+    fn hardware(&self) -> String {
+        self.isa.name().into()
+    }
+
+    fn batch_rows(&self) -> usize {
+        BATCH_ROWS
+    }
+
+    fn worker(self: Arc<Self>) -> Result<Box<dyn Worker>> {
+        Ok(Box::new(CpuWorker { cpu: self, space: Workspace::default() }))
+    }
+}
+
+struct CpuWorker {
+    cpu: Arc<Cpu>,
+    space: Workspace,
+}
+
+impl Worker for CpuWorker {
+    fn tag(&mut self, tokens: &Tokens, out: &mut Vec<Tagged>) -> Result<()> {
+        self.cpu.tagger.tag(tokens, &mut self.space, out);
+        Ok(())
+    }
+
+    fn parse(&mut self, batch: &Batch, out: &mut Vec<Decision>) -> Result<()> {
+        let (encoder, decoder) =
+            self.cpu.kid.as_ref().ok_or_else(|| Error::Model("this model has only a front end".into()))?;
+        encoder.bilstm(batch, &mut self.space);
+        encoder.gcn(batch, &mut self.space);
+        decoder.decode(batch, &mut self.space, out);
+        Ok(())
+    }
+
+    fn warm_up(&mut self, limits: Limits) -> Result<()> {
+        self.cpu.tagger.reserve(limits.tokens, &mut self.space);
+        if let Some((encoder, decoder)) = &self.cpu.kid {
+            encoder.reserve(limits, &mut self.space);
+            decoder.reserve(limits, &mut self.space);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,53 @@
+//! AVX2 with FMA.
+//!
+//! Byte products are summed in 16 bits, which takes one multiplication for 32 products where widening at once
+//! takes two. The sums may wrap on the way; the quantiser sees to it that they end within range.
+
+use std::arch::x86_64::*;
+
+use super::{Simd, intrinsics};
+
+/// Proof that the CPU has AVX2 and FMA.
+#[derive(Debug, Clone, Copy)]
+pub struct Avx2(());
+
+impl Avx2 {
+    pub(super) fn detect() -> Option<Self> {
+        (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")).then_some(Self(()))
+    }
+}
+
+impl Simd for Avx2 {
+    const LANES: usize = 8;
+    type Floats = __m256;
+    type Ints = __m256i;
+
+    #[inline(always)]
+    fn enable<T>(self, work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx2,fma")]
+        fn enabled<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: `self` proves that the CPU has these features.
+        unsafe { enabled(work) }
+    }
+
+    fn sums_from(self, halves: [i32; 2]) -> i32 {
+        bytemuck::cast(halves.map(|half| half as i16))
+    }
+
+    intrinsics! {
+        fn splat(x: f32) -> __m256 = _mm256_set1_ps(x);
+        fn add(a: __m256, b: __m256) -> __m256 = _mm256_add_ps(a, b);
+        fn mul(a: __m256, b: __m256) -> __m256 = _mm256_mul_ps(a, b);
+        fn div(a: __m256, b: __m256) -> __m256 = _mm256_div_ps(a, b);
+        fn mul_add(a: __m256, b: __m256, c: __m256) -> __m256 = _mm256_fmadd_ps(a, b, c);
+        fn min(a: __m256, b: __m256) -> __m256 = _mm256_min_ps(a, b);
+        fn max(a: __m256, b: __m256) -> __m256 = _mm256_max_ps(a, b);
+        fn dot(sums: __m256i, inputs: u32, weights: __m256i) -> __m256i =
+            _mm256_add_epi16(sums, _mm256_maddubs_epi16(_mm256_set1_epi32(inputs as i32), weights));
+        fn add_sums(totals: __m256i, sums: __m256i) -> __m256i =
+            _mm256_add_epi32(totals, _mm256_madd_epi16(sums, _mm256_set1_epi16(1)));
+        fn to_floats(ints: __m256i) -> __m256 = _mm256_cvtepi32_ps(ints);
+    }
+}

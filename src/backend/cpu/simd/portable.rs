@@ -1,0 +1,74 @@
+//! Plain Rust over small arrays, in shapes that compilers turn into SSE2 or NEON.
+
+use std::array::from_fn;
+
+use bytemuck::cast;
+
+use super::Simd;
+
+/// Runs anywhere.
+#[derive(Debug, Clone, Copy)]
+pub struct Portable;
+
+/// Defines methods of [`Simd`] by what they do to one lane.
+macro_rules! lanewise {
+    ($(fn $name:ident($($argument:ident),*) = $body:expr;)*) => {$(
+        #[inline(always)]
+        fn $name(self, $($argument: [f32; 4]),*) -> [f32; 4] {
+            from_fn(|lane| {
+                $(let $argument = $argument[lane];)*
+                $body
+            })
+        }
+    )*};
+}
+
+impl Simd for Portable {
+    const LANES: usize = 4;
+    type Floats = [f32; 4];
+    type Ints = [i32; 4];
+
+    #[inline(always)]
+    fn enable<T>(self, work: impl FnOnce() -> T) -> T {
+        work()
+    }
+
+    #[inline(always)]
+    fn splat(self, x: f32) -> [f32; 4] {
+        [x; 4]
+    }
+
+    lanewise! {
+        fn add(a, b) = a + b;
+        fn mul(a, b) = a * b;
+        fn div(a, b) = a / b;
+        fn mul_add(a, b, c) = a * b + c;
+        fn min(a, b) = if a < b { a } else { b };
+        fn max(a, b) = if a > b { a } else { b };
+    }
+
+    fn sums_from(self, halves: [i32; 2]) -> i32 {
+        cast(halves.map(|half| half as i16))
+    }
+
+    /// Sums in 16 bits, as on AVX2: every vector unit can multiply those.
+    #[inline(always)]
+    fn dot(self, sums: [i32; 4], inputs: u32, weights: [i32; 4]) -> [i32; 4] {
+        let (sums, inputs, weights): ([i16; 8], [u16; 8], [i16; 8]) = (cast(sums), cast([inputs; 4]), cast(weights));
+        cast::<[i16; 8], _>(from_fn(|half| {
+            let low = ((inputs[half] & 0xff) as i16).wrapping_mul(weights[half] << 8 >> 8);
+            let high = ((inputs[half] >> 8) as i16).wrapping_mul(weights[half] >> 8);
+            sums[half].wrapping_add(low).wrapping_add(high)
+        }))
+    }
+
+    #[inline(always)]
+    fn add_sums(self, totals: [i32; 4], sums: [i32; 4]) -> [i32; 4] {
+        from_fn(|lane| totals[lane].wrapping_add(sums[lane] << 16 >> 16).wrapping_add(sums[lane] >> 16))
+    }
+
+    #[inline(always)]
+    fn to_floats(self, ints: [i32; 4]) -> [f32; 4] {
+        from_fn(|lane| ints[lane] as f32)
+    }
+}

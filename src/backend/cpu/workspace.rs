@@ -1,0 +1,21 @@
+//! One thread's buffers. They only ever grow, so a warm worker does not allocate.
+
+use super::bilstm::{self, Sequences};
+use super::decoder;
+use super::kernels::Rows;
+use super::layers::Scratch;
+
+/// All that the networks write to. The front end and KID share it, which keeps it in cache.
+#[derive(Default)]
+pub struct Workspace {
+    /// A row for each token: what the last layer gave, and the next will read.
+    pub(super) rows: Rows,
+    /// The same, for a layer that cannot work in place.
+    pub(super) spare: Rows,
+    /// The GCN's output.
+    pub(super) beta: Rows,
+    pub(super) sequences: Sequences,
+    pub(super) lstm: bilstm::Buffers,
+    pub(super) decoder: decoder::Buffers,
+    pub(super) scratch: Scratch,
+}

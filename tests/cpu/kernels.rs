@@ -1,0 +1,111 @@
+//! Each kernel against plain arithmetic in f64.
+
+use kid::backend::cpu::Isa;
+use kid::backend::cpu::kernels::{Dense, Format, Quantised, Rows, dot, lstm_cell, tanh};
+use kid::backend::synthetic::Random;
+use kid::model::network::{Linear, Matrix};
+
+use crate::formats;
+
+fn exact_dot(a: &[f32], b: &[f32]) -> f64 {
+    a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
+}
+
+/// Checks every output to within `tolerance` times the lengths of its weights and its input.
+fn check_product(format: Format, layer: &Linear, inputs: &Matrix, tolerance: f64) {
+    let dense = Dense::new(format, layer, &[inputs.columns], &[layer.weight.rows]);
+    let mut outputs = Rows::default();
+    dense.apply(&Rows::padded(&inputs.data, &[inputs.columns]), &mut outputs, &mut Quantised::default());
+    for row in 0..inputs.rows {
+        let x = inputs.row(row);
+        for (output, &bias) in layer.bias.iter().enumerate() {
+            let w = layer.weight.row(output);
+            let (found, wanted) = (f64::from(outputs[row][output]), exact_dot(w, x) + f64::from(bias));
+            let allowed = tolerance * (exact_dot(w, w) * exact_dot(x, x)).sqrt() + 1e-7;
+            assert!((found - wanted).abs() <= allowed, "{format:?} {} inputs: {found} for {wanted}", x.len());
+        }
+        assert!(outputs[row][layer.bias.len()..].iter().all(|&padding| padding == 0.0));
+    }
+}
+
+#[test]
+fn products_are_right_for_every_tile_height_and_block_count() {
+    let random = &mut Random(1);
+    for format in formats() {
+        for (rows, inputs) in (1..=14).zip([1, 31, 32, 33, 96, 128, 129, 192, 257, 320, 384, 640, 768, 1100]) {
+            let layer = random.linear(if inputs > 700 { 300 } else { 45 }, inputs);
+            // Bytes spread by about 22 steps, and rounding by 0.29, on both sides: 0.019. Allow six times that.
+            let tolerance = if format.int8 { 0.114 / (inputs as f64).sqrt() } else { 1e-6 };
+            check_product(format, &layer, &random.table(rows, inputs, 2.0), tolerance);
+        }
+    }
+}
+
+/// Inputs that are parallel to the weights reach the Cauchy-Schwarz bound, and equal neighbours reach the limit
+/// of `vpmaddubsw`. A sum that wrapped or saturated would be off by far more than rounding can explain.
+#[test]
+fn int8_sums_neither_wrap_nor_saturate_in_the_worst_cases() {
+    let random = &mut Random(2);
+    for size in [32, 128, 192, 256, 384] {
+        let mut rows = Vec::new();
+        for count in 1..=size.min(130) {
+            rows.extend((0..size).map(|unit| if unit < count { 1.0 } else { 0.0 }));
+            let signs = random.numbers(size, 1.0).into_iter().enumerate();
+            rows.extend(signs.map(|(unit, sign)| if unit < count { 3.0_f32.copysign(sign) } else { 0.0 }));
+        }
+        rows.extend(rows.clone().iter().map(|number| -number));
+        let matrix = Matrix { rows: rows.len() / size, columns: size, data: rows };
+        let layer = Linear { bias: vec![0.0; matrix.rows], weight: matrix.clone() };
+        formats().filter(|format| format.int8).for_each(|format| check_product(format, &layer, &matrix, 0.047));
+    }
+}
+
+#[test]
+fn int8_takes_zero_tiny_and_huge_rows() {
+    let random = &mut Random(3);
+    let mut layer = random.linear(9, 40);
+    layer.weight.data[..40].fill(0.0);
+    for reach in [0.0, 1e-42, 1e-20, 1e12] {
+        formats().for_each(|format| check_product(format, &layer, &random.table(2, 40, reach), 0.02));
+    }
+}
+
+#[test]
+fn tanh_is_within_its_stated_error() {
+    let mut numbers: Vec<_> = (-12_000..12_000).map(|x| x as f32 / 1000.0).collect();
+    numbers.extend([1e30, -1e30, f32::INFINITY, f32::NEG_INFINITY]);
+    for isa in Isa::available() {
+        let mut rows = Rows::padded(&numbers, &[numbers.len()]);
+        tanh(isa, &mut rows[0]);
+        for (&x, &found) in numbers.iter().zip(&rows[0]) {
+            assert!((f64::from(found) - f64::from(x).tanh()).abs() < 1.5e-6, "{isa:?}: tanh({x}) gave {found}");
+        }
+    }
+}
+
+#[test]
+fn the_fused_cell_is_an_lstm_step() {
+    const SIZE: usize = 96;
+    let random = &mut Random(4);
+    let terms = Rows::padded(&random.numbers(12 * SIZE, 6.0), &[4 * SIZE]);
+    let before = Rows::padded(&random.numbers(SIZE, 3.0), &[SIZE]);
+    let sigmoid = |x: f64| 1.0 / (1.0 + (-x).exp());
+    for isa in Isa::available() {
+        let (mut cell, mut state) = (before.clone(), Rows::zeros(1, SIZE));
+        lstm_cell(isa, [&terms[0], &terms[1], &terms[2]], &mut cell[0], &mut state[0]);
+        for unit in 0..SIZE {
+            let gate = |gate: usize| (0..3).map(|term| f64::from(terms[term][gate * SIZE + unit])).sum::<f64>();
+            let wanted = sigmoid(gate(1)) * f64::from(before[0][unit]) + sigmoid(gate(0)) * gate(2).tanh();
+            assert!((f64::from(cell[0][unit]) - wanted).abs() < 1e-5, "{isa:?}");
+            assert!((f64::from(state[0][unit]) - sigmoid(gate(3)) * wanted.tanh()).abs() < 1e-5, "{isa:?}");
+        }
+    }
+}
+
+#[test]
+fn dot_products_count_every_lane() {
+    let rows = Rows::padded(&Random(5).numbers(2 * 75, 1.0), &[75]);
+    for isa in Isa::available() {
+        assert!((f64::from(dot(isa, &rows[0], &rows[1])) - exact_dot(&rows[0], &rows[1])).abs() < 1e-5, "{isa:?}");
+    }
+}

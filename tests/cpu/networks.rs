@@ -1,0 +1,116 @@
+//! Whole networks against the reference, and against themselves in other batches.
+
+use kid::Precision;
+use kid::backend::synthetic::{self, Sizes};
+use kid::backend::{Batch, Decision, MAX_STEPS, Tagged, Tokens, Worker, cpu, verify};
+use kid::model::network::Network;
+
+use crate::formats;
+
+/// More targets than step together, of many lengths, with equal ones among them.
+const SENTENCES: [(usize, usize); 9] = [(7, 3), (1, 1), (60, 4), (2, 2), (19, 9), (7, 1), (33, 7), (3, 5), (12, 2)];
+
+fn tag(worker: &mut dyn Worker, tokens: &Tokens) -> Vec<Tagged> {
+    let mut out = vec![Tagged::default(); 3];
+    worker.tag(tokens, &mut out).unwrap();
+    out
+}
+
+fn parse(worker: &mut dyn Worker, batch: &Batch) -> Vec<Decision> {
+    let mut out = vec![Decision::default(); 3];
+    worker.parse(batch, &mut out).unwrap();
+    out
+}
+
+/// Gives the most steps that any target took.
+fn check_against_the_reference(sizes: &Sizes, sentences: &[(usize, usize)]) -> usize {
+    let network = synthetic::network(sizes, 1);
+    let lengths: Vec<_> = sentences.iter().map(|&(length, _)| length).collect();
+    let (tokens, batch) = (synthetic::tokens(&network, &lengths, 2), synthetic::batch(&network, sentences, 3));
+    let mut most_steps = 0;
+    for format in formats() {
+        let worker = &mut *cpu::open_as(&network, format).worker().unwrap();
+        let decisions = parse(worker, &batch);
+        let deviation = verify::tags(&network, &tokens, &tag(worker, &tokens));
+        let deviation = deviation.merge(verify::decisions(&network, &batch, &decisions));
+        let tolerance = verify::tolerance(if format.int8 { Precision::Int8 } else { Precision::F32 });
+        assert!(deviation.within(tolerance), "{format:?} {sizes:?}: {deviation:?}");
+        most_steps = decisions.iter().map(|decision| decision.steps().len()).fold(most_steps, usize::max);
+    }
+    most_steps
+}
+
+#[test]
+fn small_odd_models_agree_with_the_reference_wherever_the_target_enters() {
+    for (layers, target_layer) in [(1, 0), (2, 0), (2, 1), (3, 1), (3, 2)] {
+        check_against_the_reference(&Sizes { layers, target_layer, ..Sizes::SMALL }, &SENTENCES);
+    }
+}
+
+#[test]
+fn the_bundled_and_the_papers_shape_agree_with_the_reference() {
+    for sizes in [Sizes::BUNDLED, Sizes::PAPER] {
+        check_against_the_reference(&Sizes { frames: 40, words: 100, ..sizes }, &[(14, 2), (5, 1)]);
+    }
+}
+
+#[test]
+fn the_longest_sentence_agrees_with_the_reference_up_to_the_last_step() {
+    assert_eq!(check_against_the_reference(&Sizes::SMALL, &[(kid::MAX_SENTENCE_TOKENS, 6)]), MAX_STEPS);
+}
+
+#[test]
+fn decisions_are_the_same_bits_whatever_else_is_in_the_batch() {
+    for target_layer in [0, 1] {
+        let network = synthetic::network(&Sizes { target_layer, hidden: 70, ..Sizes::SMALL }, 4);
+        for format in formats() {
+            let engine = cpu::open_as(&network, format);
+            let together = parse(&mut *engine.clone().worker().unwrap(), &synthetic::batch(&network, &SENTENCES, 0));
+            // One worker for all, so that each sentence finds the last one's leftovers in the buffers.
+            let worker = &mut *engine.worker().unwrap();
+            let alone = |(seed, sentence)| parse(worker, &synthetic::batch(&network, &[sentence], seed));
+            let apart: Vec<_> = (0..).zip(SENTENCES).flat_map(alone).collect();
+            assert!(bytemuck::cast_slice::<_, u8>(&together) == bytemuck::cast_slice::<_, u8>(&apart), "{format:?}");
+        }
+    }
+}
+
+#[test]
+fn tags_are_the_same_bits_whatever_else_is_in_the_batch() {
+    let network = synthetic::network(&Sizes::SMALL, 5);
+    let lengths: Vec<_> = (0..30).map(|sentence| 1 + sentence * 7 % 23).collect();
+    let tokens = synthetic::tokens(&network, &lengths, 6);
+    for format in formats() {
+        let worker = &mut *cpu::open_as(&network, format).worker().unwrap();
+        let together = tag(worker, &tokens);
+        for range in (0..lengths.len()).map(|sentence| tokens.sentence(sentence)) {
+            let mut alone = Tokens::default();
+            alone.push(range.clone().map(|token| (tokens.words[token], tokens.features[token])));
+            assert_eq!(tag(worker, &alone), together[range], "{format:?}");
+        }
+    }
+}
+
+#[test]
+fn of_equal_scores_the_first_wins() {
+    let mut network = synthetic::network(&Sizes::SMALL, 7);
+    for layer in [&mut network.tagger.tag, &mut network.tagger.query] {
+        layer.weight.data.fill(0.0);
+        layer.bias.fill(0.0);
+    }
+    network.tagger.distance.fill(0.0);
+    for format in formats() {
+        let tagged = tag(&mut *cpu::open_as(&network, format).worker().unwrap(), &synthetic::tokens(&network, &[4], 8));
+        assert_eq!(tagged, [Tagged { tag: 0, head: 0, head_probability: 0.25 }; 4], "{format:?}");
+    }
+}
+
+#[test]
+fn a_front_end_alone_tags_and_refuses_to_parse() {
+    let whole = synthetic::network(&Sizes::SMALL, 9);
+    let network = Network { kid: None, ..whole.clone() };
+    let worker = &mut *cpu::open(&network, Precision::F32).unwrap().worker().unwrap();
+    assert_eq!(tag(worker, &synthetic::tokens(&network, &[5], 1)).len(), 5);
+    let error = worker.parse(&synthetic::batch(&whole, &[(5, 1)], 1), &mut Vec::new()).unwrap_err();
+    assert!(error.to_string().contains("only a front end"), "{error}");
+}

@@ -14,13 +14,18 @@ mod error;
 pub mod formats;
 pub mod framenet;
 mod input;
+mod lexicon;
 #[doc(hidden)]
 pub mod model;
 mod options;
+mod parser;
+mod syntax;
 #[doc(hidden)]
 pub mod text;
 
 pub use document::{Element, Frame, Sentence, Target, Token};
 pub use error::{Error, Result};
 pub use input::{GivenTarget, Input, MAX_SENTENCE_TOKENS, Tokenized};
+pub use model::{Info, Model};
 pub use options::{Device, ModelOptions, Options, Precision};
+pub use parser::Parser;

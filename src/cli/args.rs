@@ -14,4 +14,7 @@ pub struct Cli {
 pub enum Command {
     /// Turn FrameNet's XML into the standard split and the ontology, as JSON
     Corpus(corpus::Args),
+    /// Show the trainer what the networks would see of each sentence
+    #[command(hide = true)]
+    Features(super::features::Args),
 }

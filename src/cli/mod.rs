@@ -2,6 +2,7 @@
 
 mod args;
 mod corpus;
+mod features;
 mod model_args;
 
 use std::ffi::OsString;
@@ -15,6 +16,7 @@ use args::{Cli, Command};
 pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
     let outcome = match Cli::parse_from(args).command {
         Command::Corpus(args) => corpus::run(&args),
+        Command::Features(args) => features::run(&args),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("kid-infer: {error}");

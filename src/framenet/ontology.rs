@@ -155,6 +155,14 @@ impl Ontology {
         Ok(ontology)
     }
 
+    /// Gives a frame one more lexical unit, unless it has one of that name.
+    pub(crate) fn add_unit(&mut self, frame: FrameId, unit: LexicalUnit) {
+        let units = &mut self.frames[frame.index()].units;
+        if units.iter().all(|other| other.name != unit.name) {
+            units.push(unit);
+        }
+    }
+
     /// Every frame, in the order of their ids.
     pub fn frames(&self) -> &[FrameEntry] {
         &self.frames

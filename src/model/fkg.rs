@@ -3,10 +3,17 @@
 use std::ops::Range;
 
 use super::csr::Csr;
-use crate::framenet::FrameId;
+use super::rows::Rows;
+use super::tensors::fault;
+use crate::Result;
+use crate::framenet::{FrameId, Ontology};
 
 /// The FKG's relations: frame-FE, frame-frame, inter-frame FE-FE and intra-frame FE-FE, in this order.
 pub const RELATIONS: usize = 4;
+const FRAME_ELEMENT: usize = 0;
+const FRAME_FRAME: usize = 1;
+const INTER_FRAME: usize = 2;
+const INTRA_FRAME: usize = 3;
 
 /// The most elements that a frame may have.
 pub const MAX_ELEMENTS: usize = 32;
@@ -23,6 +30,51 @@ pub struct Fkg {
 }
 
 impl Fkg {
+    /// Builds the graph. The frames from `own_frames` on are the user's: they hear from the model's own nodes, which
+    /// do not hear back, and so keep their trained vectors.
+    pub fn new(ontology: &Ontology, own_frames: usize, rows: &Rows) -> Result<Self> {
+        let frames = ontology.frames();
+        let row = |name: &str| rows.find(name).ok_or_else(|| fault("kid.nodes.names", format!("lacks {name:?}")));
+        let (new_frame, new_element) = (row("new frame")?, row("new element")?);
+        let row_or = |kind: &str, name: &str, other: u32| rows.find(&[kind, " ", name].concat()).unwrap_or(other);
+
+        let mut inputs: Vec<_> = frames.iter().map(|frame| row_or("frame", &frame.name, new_frame)).collect();
+        let mut elements = vec![inputs.len() as u32];
+        for frame in frames {
+            if frame.elements.len() > MAX_ELEMENTS {
+                return Err(fault("ontology", format!("gives {} over {MAX_ELEMENTS} elements", frame.name)));
+            }
+            inputs.extend(frame.elements.iter().map(|element| row_or("element", &element.name, new_element)));
+            elements.push(inputs.len() as u32);
+        }
+        inputs.push(row("dummy")?);
+        if frames.is_empty() {
+            return Err(fault("ontology", "has no frames"));
+        }
+
+        let is_users = |node: u32| (own_frames..frames.len()).contains(&(node as usize)) || node >= elements[own_frames];
+        let mut edges: [Vec<(u32, u32)>; RELATIONS] = Default::default();
+        let mut link = |relation: usize, a: u32, b: u32| {
+            edges[relation].extend([(a, b), (b, a)].into_iter().filter(|&(to, from)| is_users(to) || !is_users(from)));
+        };
+        let node = |frame: FrameId, element: &str| {
+            ontology.frame(frame).element(element).map(|position| elements[frame.index()] + position as u32)
+        };
+        for (id, frame) in (0..).map(FrameId).zip(frames) {
+            for (own, element) in (elements[id.index()]..).zip(&frame.elements) {
+                link(FRAME_ELEMENT, id.0, own);
+                element.mentions.iter().filter_map(|name| node(id, name)).for_each(|other| link(INTRA_FRAME, own, other));
+            }
+        }
+        for relation in ontology.relations() {
+            let (parent, child) = (ontology.require(&relation.parent)?, ontology.require(&relation.child)?);
+            link(FRAME_FRAME, parent.0, child.0);
+            let pairs = relation.mappings.iter().filter_map(|(a, b)| node(parent, a).zip(node(child, b)));
+            pairs.for_each(|(a, b)| link(INTER_FRAME, a, b));
+        }
+        Ok(Self { relations: edges.map(|edges| Csr::from_edges(inputs.len(), edges)), inputs, elements })
+    }
+
     /// How many frames there are.
     pub fn frames(&self) -> usize {
         self.elements.len() - 1

@@ -1,0 +1,148 @@
+//! `kid-infer features`: what the networks would see of each sentence. The trainer learns from this, so that it needs
+//! no linguistics of its own. It is a private arrangement between the two, and may change with them.
+
+use std::error::Error;
+use std::io::{BufRead, BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde::{Deserialize, Serialize};
+
+use crate::backend::FEATURES;
+use crate::syntax::spelling::{self, Word};
+use crate::syntax::tree::Tree;
+use crate::syntax::{Analysis, features};
+use crate::{Device, Input, Model, ModelOptions, Options, Precision, Sentence, Tokenized, lexicon, text};
+
+/// How many sentences are tagged together.
+const CHUNK: usize = 2048;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Tag with this model's front end, and give KID's features instead of the tagger's
+    #[arg(long, value_name = "FILE")]
+    weights: Option<PathBuf>,
+
+    /// Also give every match of a lexical unit, with the target filter's features
+    #[arg(long, requires = "weights")]
+    matches: bool,
+
+    /// How many threads tag
+    #[arg(long, default_value_t = 1)]
+    threads: usize,
+}
+
+/// A line of input: running text, or one sentence and the tokens of its targets.
+#[derive(Deserialize)]
+struct Request {
+    text: Option<String>,
+    #[serde(default)]
+    tokens: Vec<String>,
+    #[serde(default)]
+    targets: Vec<Vec<usize>>,
+}
+
+#[derive(Serialize)]
+struct ForTagger {
+    forms: Vec<String>,
+    keys: Vec<String>,
+    vectors: Vec<String>,
+    features: Vec<[String; FEATURES]>,
+}
+
+#[derive(Serialize)]
+struct ForKid<'a> {
+    vectors: Vec<String>,
+    features: Vec<[String; FEATURES]>,
+    tags: &'a [String],
+    heads: &'a [Option<usize>],
+    places: Vec<Vec<u8>>,
+    matches: Vec<Match<'a>>,
+}
+
+#[derive(Serialize)]
+struct Match<'a> {
+    entry: &'a str,
+    features: Vec<String>,
+    tokens: Vec<usize>,
+}
+
+pub fn run(args: &Args) -> crate::Result<ExitCode> {
+    answer(args).map(|()| ExitCode::SUCCESS).map_err(|error| crate::Error::Input(error.to_string()))
+}
+
+fn answer(args: &Args) -> Result<(), Box<dyn Error>> {
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    let read = |line: std::io::Result<String>| -> std::io::Result<Request> { Ok(serde_json::from_str(&line?)?) };
+    let mut requests = std::io::stdin().lock().lines().map(read);
+    let Some(weights) = &args.weights else {
+        for request in requests {
+            let request = request?;
+            match &request.text {
+                None => write_line(&mut out, &for_tagger(request.tokens.iter().map(String::as_str)))?,
+                Some(text) => text::sentences(text).try_for_each(|tokens| {
+                    write_line(&mut out, &for_tagger(tokens.into_iter().map(|token| &text[token])))
+                })?,
+            }
+        }
+        return Ok(out.flush()?);
+    };
+
+    let model = Model::open_with(weights, ModelOptions { device: Device::Cpu, precision: Precision::Auto, frames: None })?;
+    let mut parser = model.parser(Options { threads: args.threads, ..Options::default() })?;
+    loop {
+        let chunk: Vec<Request> = requests.by_ref().take(CHUNK).collect::<Result<_, _>>()?;
+        if chunk.is_empty() {
+            return Ok(out.flush()?);
+        }
+        let without_targets = |request: &Request| Tokenized { targets: Some(Vec::new()), ..Tokenized::new(&request.tokens) };
+        let inputs: Vec<_> = chunk.iter().map(without_targets).map(Input::Tokens).collect();
+        for (request, sentences) in chunk.iter().zip(parser.parse_batch(&inputs)?) {
+            for sentence in sentences?.iter().map(analysis) {
+                write_line(&mut out, &for_kid(&model, &sentence, &request.targets, args.matches)?)?;
+            }
+        }
+    }
+}
+
+fn write_line(out: &mut impl Write, line: &impl Serialize) -> std::io::Result<()> {
+    serde_json::to_writer(&mut *out, line)?;
+    writeln!(out)
+}
+
+fn for_tagger<'a>(tokens: impl Iterator<Item = &'a str> + Clone) -> ForTagger {
+    let words = spelling::read(tokens.clone());
+    ForTagger {
+        forms: tokens.map(|token| text::normalize(token).into_owned()).collect(),
+        vectors: words.iter().map(Word::vector_name).collect(),
+        features: words.iter().map(features::for_tagger).collect(),
+        keys: words.into_iter().map(|word| word.key).collect(),
+    }
+}
+
+fn analysis(sentence: &Sentence) -> Analysis {
+    let (tags, lemmas) = sentence.tokens.iter().map(|token| (token.pos.clone(), token.lemma.clone())).unzip();
+    let tree = Tree::new(sentence.tokens.iter().map(|token| token.head).collect());
+    Analysis::new(spelling::read(sentence.words()), tags, lemmas, tree)
+}
+
+fn for_kid<'a>(model: &'a Model, sentence: &'a Analysis, targets: &[Vec<usize>], matches: bool) -> Result<ForKid<'a>, String> {
+    let length = sentence.words.len();
+    if let Some(target) = targets.iter().find(|t| !t.is_sorted() || t.last().is_none_or(|&last| last >= length)) {
+        return Err(format!("the target {target:?} is empty, unsorted or out of range for {length} tokens"));
+    }
+    let matches = if matches { model.contents().lexicon.matches(sentence) } else { Vec::new() };
+    let describe = |found: lexicon::Match<'a>| Match {
+        entry: &found.entry.key,
+        features: lexicon::features(sentence, &found),
+        tokens: found.tokens,
+    };
+    Ok(ForKid {
+        vectors: sentence.words.iter().map(Word::vector_name).collect(),
+        features: (0..length).map(|token| features::for_kid(sentence, token)).collect(),
+        tags: &sentence.tags,
+        heads: sentence.tree.heads(),
+        places: targets.iter().map(|target| sentence.tree.places(target)).collect(),
+        matches: matches.into_iter().map(describe).collect(),
+    })
+}

@@ -1,0 +1,177 @@
+//! The model file: which tensors it holds, and how their shapes must agree. `docs/model-file.md` describes it.
+
+use std::sync::Arc;
+
+use super::calibration::Calibration;
+use super::fkg::Fkg;
+use super::network::{BiLstm, Ffn, Kid, Linear, Lstm, Network, PLACES, Tagger, Vectors};
+use super::rows::Rows;
+use super::tensors::{ANY, Tensors, fault};
+use super::user_frames::UserFrames;
+use crate::framenet::Ontology;
+use crate::lexicon::Lexicon;
+use crate::syntax::lemmas::Lemmatizer;
+use crate::{Error, Result};
+
+/// The newest version of the format that this release reads.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// All that a model file holds, checked.
+pub struct Contents {
+    /// What the file says about itself: recipe, scores and licences.
+    pub card: serde_json::Value,
+    /// The frames, the user's included.
+    pub ontology: Ontology,
+    /// Their lexical units.
+    pub lexicon: Lexicon,
+    /// Finds lemmas.
+    pub lemmatizer: Lemmatizer,
+    /// The name of each tag.
+    pub tags: Vec<String>,
+    /// The rows of the word vectors.
+    pub words: Rows,
+    /// The rows of the tagger's feature table.
+    pub tagger_features: Rows,
+    /// The rows of KID's feature table.
+    pub kid_features: Rows,
+    /// Turns KID's probabilities into scores.
+    pub calibration: Calibration,
+    /// The parameters.
+    pub network: Arc<Network>,
+}
+
+impl Contents {
+    /// Reads a whole file, and adds the user's frames.
+    pub fn read(bytes: &[u8], user_frames: Option<&UserFrames>) -> Result<Self> {
+        let file = &Tensors::new(bytes)?;
+        check_format(file)?;
+        let card = serde_json::from_str(file.setting("card").unwrap_or("{}"))
+            .map_err(|error| Error::Model(format!("its card is not JSON: {error}")))?;
+
+        let mut ontology: Ontology = serde_json::from_str(file.text("ontology")?)
+            .map_err(|error| fault("ontology", format!("is damaged: {error}")))?;
+        let mut lexicon = Lexicon::new(&ontology, &file.weighted("senses")?, file.weighted("targets")?);
+        let mut lemmatizer = Lemmatizer::new(file.lines("lemmas.irregular")?, file.lines("lemmas.known")?);
+        let own_frames = ontology.frames().len();
+        if let Some(user_frames) = user_frames {
+            ontology = user_frames.add_to(&ontology, &mut lexicon, &mut lemmatizer)?;
+        }
+
+        let words = Rows::new(file.lines("vectors.names")?);
+        let (data, size) = file.int8("vectors", words.count())?;
+        let vectors = Arc::new(Vectors { size, data, scales: file.vector("vectors.scales", words.count())? });
+
+        let tags: Vec<_> = file.lines("tagger.tags")?.map(String::from).collect();
+        let tagger_features = Rows::new(file.lines("tagger.features.names")?);
+        let tagger = tagger(file, size, tagger_features.count(), tags.len().max(1))?;
+        if tags.is_empty() {
+            return Err(fault("tagger.tags", "is empty"));
+        }
+
+        let (mut kid_features, mut calibration, mut kid) = Default::default();
+        if file.setting("architecture") == Some("kid") {
+            kid_features = Rows::new(file.lines("kid.features.names")?);
+            calibration = Calibration::new(&file.vector("kid.calibration", 4)?);
+            let node_names = Rows::new(file.lines("kid.nodes.names")?);
+            let fkg = Fkg::new(&ontology, own_frames, &node_names)?;
+            kid = Some(self::kid(file, size, kid_features.count(), node_names.count(), fkg)?);
+        }
+        let network = Arc::new(Network { vectors, tagger, kid });
+        Ok(Self { card, ontology, lexicon, lemmatizer, tags, words, tagger_features, kid_features, calibration, network })
+    }
+}
+
+fn check_format(file: &Tensors<'_>) -> Result<()> {
+    if file.setting("format") != Some("kid-infer") {
+        return Err(Error::Model("it is a safetensors file, but not a kid-infer model".into()));
+    }
+    let version = number_setting(file, "format_version")?;
+    if version > FORMAT_VERSION as usize {
+        return Err(Error::Model(format!(
+            "it has format version {version}, and this release reads up to {FORMAT_VERSION}; upgrade kid-infer"
+        )));
+    }
+    match file.setting("architecture").unwrap_or_default() {
+        "kid" | "front-end" => Ok(()),
+        other => Err(Error::Model(format!("this release does not know the architecture {other:?}; upgrade kid-infer"))),
+    }
+}
+
+fn number_setting(file: &Tensors<'_>, key: &str) -> Result<usize> {
+    let number = file.setting(key).and_then(|text| text.parse().ok());
+    number.ok_or_else(|| Error::Model(format!("its metadata has no whole number for {key:?}")))
+}
+
+fn linear(file: &Tensors<'_>, name: &str, outputs: usize, inputs: usize) -> Result<Linear> {
+    let weight = file.matrix(&format!("{name}.weight"), outputs, inputs)?;
+    Ok(Linear { bias: file.vector(&format!("{name}.bias"), weight.rows)?, weight })
+}
+
+fn ffn(file: &Tensors<'_>, name: &str, outputs: usize, inputs: usize) -> Result<Ffn> {
+    let hidden = linear(file, &format!("{name}.hidden"), ANY, inputs)?;
+    Ok(Ffn { output: linear(file, &format!("{name}.output"), outputs, hidden.weight.rows)?, hidden })
+}
+
+/// A network's BiLSTM layers, and their hidden size.
+fn bilstms(file: &Tensors<'_>, network: &str, inputs: usize) -> Result<(Vec<BiLstm>, usize)> {
+    let hidden = file.matrix(&format!("{network}.layers.0.forward.recurrent"), ANY, ANY)?.columns;
+    let lstm = |depth: usize, direction: &str| {
+        let name = format!("{network}.layers.{depth}.{direction}");
+        Ok(Lstm {
+            input: linear(file, &format!("{name}.input"), 4 * hidden, if depth == 0 { inputs } else { 2 * hidden })?,
+            recurrent: file.matrix(&format!("{name}.recurrent"), 4 * hidden, hidden)?,
+        })
+    };
+    let depths = 0..number_setting(file, &format!("{network}_layers"))?.max(1);
+    let layers = depths.map(|depth| Ok([lstm(depth, "forward")?, lstm(depth, "backward")?]));
+    Ok((layers.collect::<Result<_>>()?, hidden))
+}
+
+fn tagger(file: &Tensors<'_>, vector_size: usize, feature_rows: usize, tags: usize) -> Result<Tagger> {
+    let features = file.matrix("tagger.features", feature_rows, ANY)?;
+    let (layers, lstm_size) = bilstms(file, "tagger", vector_size + features.columns)?;
+    let hidden = linear(file, "tagger.hidden", ANY, 2 * lstm_size)?;
+    let query = linear(file, "tagger.query", ANY, hidden.weight.rows)?;
+    let distance = file.vector("tagger.distance", ANY)?;
+    if distance.len() % 2 == 0 {
+        return Err(fault("tagger.distance", "has an even length"));
+    }
+    Ok(Tagger {
+        tag: linear(file, "tagger.tag", tags, hidden.weight.rows)?,
+        key: linear(file, "tagger.key", query.weight.rows, hidden.weight.rows)?,
+        features,
+        layers,
+        hidden,
+        query,
+        distance,
+    })
+}
+
+fn kid(file: &Tensors<'_>, vector_size: usize, feature_rows: usize, node_rows: usize, fkg: Fkg) -> Result<Kid> {
+    let features = file.matrix("kid.features", feature_rows, ANY)?;
+    let (layers, hidden) = bilstms(file, "kid", vector_size + features.columns)?;
+    let target_layer = number_setting(file, "target_layer")?;
+    if target_layer >= layers.len() {
+        return Err(Error::Model(format!("its target_layer is {target_layer}, but it has {} layers", layers.len())));
+    }
+    let nodes = file.matrix("kid.nodes", node_rows, ANY)?;
+    let (d_h, d_n) = (2 * hidden, nodes.columns);
+    let rgcn = |relation: &str| file.matrix(&format!("kid.rgcn.{relation}"), d_n, d_n);
+    Ok(Kid {
+        places: file.matrix("kid.places", PLACES, 8 * hidden)?,
+        gcn: linear(file, "kid.gcn", d_h, d_h)?,
+        span: ffn(file, "kid.span", d_n, 2 * d_h)?,
+        frame: ffn(file, "kid.frame", d_n, d_n)?,
+        fsg: linear(file, "kid.fsg", d_n, 2 * d_n)?,
+        start: ffn(file, "kid.start", d_h, d_n)?,
+        end: ffn(file, "kid.end", d_h, d_n + d_h)?,
+        role: ffn(file, "kid.role", d_n, 2 * d_n)?,
+        rgcn_self: rgcn("self")?,
+        rgcn: [rgcn("frame_element")?, rgcn("frame_frame")?, rgcn("inter_frame")?, rgcn("intra_frame")?],
+        features,
+        layers,
+        target_layer,
+        nodes,
+        fkg,
+    })
+}

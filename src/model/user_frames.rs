@@ -1,0 +1,146 @@
+//! The user's own frames and lexical units, which join the model without training.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::fkg::MAX_ELEMENTS;
+use crate::error::did_you_mean;
+use crate::framenet::{CoreType, FrameElement, FrameEntry, FrameRelation, Lexeme, LexicalUnit, Ontology};
+use crate::lexicon::Lexicon;
+use crate::syntax::lemmas::Lemmatizer;
+use crate::{Error, Result};
+
+const PARTS_OF_SPEECH: [&str; 10] = ["v", "n", "a", "adv", "prep", "num", "c", "art", "intj", "pron"];
+
+/// A frames file. Unknown keys are refused, because a misspelt one would silently change nothing.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct UserFrames {
+    #[serde(skip)]
+    source: String,
+    #[serde(default)]
+    frames: Vec<NewFrame>,
+    #[serde(default)]
+    lexical_units: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct NewFrame {
+    name: String,
+    #[serde(default)]
+    definition: String,
+    #[serde(default)]
+    related: Vec<String>,
+    #[serde(default)]
+    lexical_units: Vec<String>,
+    #[serde(default)]
+    elements: Vec<NewElement>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct NewElement {
+    name: String,
+    #[serde(default)]
+    core: bool,
+    #[serde(default)]
+    maps_to: Vec<String>,
+}
+
+fn mistake(source: &str, cause: impl std::fmt::Display) -> Error {
+    Error::Options(format!("cannot use the frames file {source}: {cause}"))
+}
+
+impl UserFrames {
+    /// Reads a frames file.
+    pub fn read(path: &Path) -> Result<Self> {
+        let source = path.display().to_string();
+        let text = std::fs::read_to_string(path).map_err(|error| mistake(&source, error))?;
+        let file = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| mistake(&source, error))?;
+        Ok(Self { source, ..file })
+    }
+
+    /// The ontology with these frames and units, whose words the lexicon and the lemmatizer learn.
+    pub fn add_to(&self, own: &Ontology, lexicon: &mut Lexicon, lemmatizer: &mut Lemmatizer) -> Result<Ontology> {
+        self.extend(own, lexicon, lemmatizer).map_err(|error| mistake(&self.source, error))
+    }
+
+    fn extend(&self, own: &Ontology, lexicon: &mut Lexicon, lemmatizer: &mut Lemmatizer) -> Result<Ontology> {
+        let (mut frames, mut relations) = (own.frames().to_vec(), own.relations().to_vec());
+        for frame in &self.frames {
+            if own.find(&frame.name).is_some() {
+                let name = &frame.name;
+                return Err(Error::Input(format!("{name} exists already; add words to it under \"lexical_units\"")));
+            }
+            frames.push(frame.entry()?);
+            relations.extend(frame.relations()?);
+        }
+        let mut ontology = Ontology::new(frames, relations)?;
+
+        let of_new_frames = self.frames.iter().map(|frame| (&frame.name, &frame.lexical_units));
+        for (frame, names) in of_new_frames.chain(&self.lexical_units) {
+            let frame = ontology.require(frame)?;
+            for name in names {
+                let (unit, pos) = lexical_unit(name)?;
+                unit.lexemes.iter().for_each(|lexeme| lemmatizer.learn(pos, &lexeme.word.to_lowercase()));
+                lexicon.add_users(&unit, frame);
+                ontology.add_unit(frame, unit);
+            }
+        }
+        Ok(ontology)
+    }
+}
+
+impl NewFrame {
+    fn entry(&self) -> Result<FrameEntry> {
+        let (name, count) = (&self.name, self.elements.len());
+        if name.trim().is_empty() || self.elements.iter().any(|element| element.name.trim().is_empty()) {
+            return Err(Error::Input(format!("the frame {name:?} or one of its elements has an empty name")));
+        }
+        if count > MAX_ELEMENTS {
+            return Err(Error::Input(format!("{name} has {count} elements, and the limit is {MAX_ELEMENTS}")));
+        }
+        let element = |new: &NewElement| FrameElement {
+            name: new.name.clone(),
+            core_type: if new.core { CoreType::Core } else { CoreType::Peripheral },
+            mentions: Vec::new(),
+        };
+        let elements = self.elements.iter().map(element).collect();
+        Ok(FrameEntry { name: name.clone(), definition: self.definition.clone(), elements, units: Vec::new() })
+    }
+
+    /// A relation to each frame that is named as related, or that an element maps into.
+    fn relations(&self) -> Result<Vec<FrameRelation>> {
+        let mut mappings: BTreeMap<&str, Vec<_>> = self.related.iter().map(|name| (&**name, Vec::new())).collect();
+        for element in &self.elements {
+            for mapping in &element.maps_to {
+                let (frame, role) = mapping.split_once('.').ok_or_else(|| {
+                    Error::Input(format!("{} maps to {mapping:?}, which should be Frame.Element", element.name))
+                })?;
+                mappings.entry(frame).or_default().push((role.to_owned(), element.name.clone()));
+            }
+        }
+        let relation = |(parent, mappings): (&str, _)| FrameRelation {
+            kind: "Related".into(),
+            parent: parent.into(),
+            child: self.name.clone(),
+            mappings,
+        };
+        Ok(mappings.into_iter().map(relation).collect())
+    }
+}
+
+/// The unit of a name such as `give up.v`, and its part of speech.
+fn lexical_unit(name: &str) -> Result<(LexicalUnit, &str)> {
+    let (words, pos) = name.rsplit_once('.').unwrap_or((name, ""));
+    if words.trim().is_empty() || !PARTS_OF_SPEECH.contains(&pos) {
+        let hint = did_you_mean(pos, PARTS_OF_SPEECH);
+        let endings = PARTS_OF_SPEECH.join(" .");
+        return Err(Error::Input(format!("the lexical unit {name:?} should be words and one of .{endings}{hint}")));
+    }
+    let lexemes = words.split_whitespace().map(|word| Lexeme { word: word.into(), break_before: false }).collect();
+    Ok((LexicalUnit { name: name.into(), lexemes }, pos))
+}

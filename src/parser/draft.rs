@@ -1,0 +1,77 @@
+//! Cuts a record into sentences that are ready for the networks.
+
+use std::ops::Range;
+
+use super::Deadline;
+use crate::framenet::Ontology;
+use crate::input::check_length;
+use crate::{Input, Result, Sentence, Token, Tokenized, text};
+
+/// A sentence with its text and tokens, whose syntax and frames are still to be filled in.
+pub(super) struct Draft<'a> {
+    pub sentence: Sentence,
+    /// What the caller knew already.
+    pub given: Option<&'a Tokenized>,
+}
+
+impl<'a> Draft<'a> {
+    /// The sentences of one record, or what is wrong with it.
+    pub fn all_of(input: &'a Input, ontology: &Ontology, deadline: Deadline) -> Result<Vec<Self>> {
+        deadline.check()?;
+        let mut drafts = Vec::new();
+        match input {
+            Input::Text(text) => {
+                for tokens in text::sentences(text) {
+                    deadline.check()?;
+                    drafts.push(Self::slice(text, &tokens, drafts.last()));
+                }
+            }
+            Input::Line(line) => {
+                // Counting lazily first refuses a huge line without holding all of its tokens.
+                text::sentences(line).try_fold(0, |count, tokens| check_length(count / 2).map(|()| count + tokens.len()))?;
+                let tokens = text::tokenize(line);
+                check_length(tokens.len())?;
+                drafts.push(Self::slice(line, &tokens, None));
+            }
+            Input::Tokens(given) => {
+                given.check()?;
+                for frame in given.targets.iter().flatten().filter_map(|target| target.frame.as_deref()) {
+                    ontology.require(frame)?;
+                }
+                drafts.push(Self::join(given));
+            }
+        }
+        Ok(drafts)
+    }
+
+    /// The sentence that `tokens` cover in `record`.
+    fn slice(record: &str, tokens: &[Range<usize>], previous: Option<&Self>) -> Self {
+        let (offset, end) = tokens.first().zip(tokens.last()).map_or((0, 0), |(first, last)| (first.start, last.end));
+        let previous = previous.map(|draft| &draft.sentence);
+        let (counted_to, counted) = previous.map_or((0, 0), |sentence| (sentence.offset, sentence.char_offset));
+        let token = |range: &Range<usize>| Token { start: range.start - offset, end: range.end - offset, ..Token::default() };
+        let sentence = Sentence {
+            index: previous.map_or(0, |sentence| sentence.index + 1),
+            offset,
+            char_offset: counted + record[counted_to..offset].chars().count(),
+            text: record[offset..end].into(),
+            tokens: tokens.iter().map(token).collect(),
+            frames: Vec::new(),
+        };
+        Self { sentence, given: None }
+    }
+
+    fn join(given: &'a Tokenized) -> Self {
+        let tokens = given.tokens.iter().scan(0, |next, word| {
+            let start = std::mem::replace(next, *next + word.len() + 1);
+            Some(Token { start, end: start + word.len(), ..Token::default() })
+        });
+        let sentence = Sentence { text: given.tokens.join(" "), tokens: tokens.collect(), ..Sentence::default() };
+        Self { sentence, given: Some(given) }
+    }
+
+    /// How many tokens it has.
+    pub fn length(&self) -> usize {
+        self.sentence.tokens.len()
+    }
+}

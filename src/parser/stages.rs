@@ -1,0 +1,140 @@
+//! One thread's way through the two networks.
+
+use super::Deadline;
+use super::draft::Draft;
+use super::frames::{self, Plan};
+use super::selection::Selection;
+use crate::backend::{Batch, Decision, Limits, Tagged, Tokens, Worker};
+use crate::model::file::Contents;
+use crate::syntax::spelling::{self, Word};
+use crate::syntax::tree::Tree;
+use crate::syntax::{Analysis, features};
+use crate::{Model, Result, Tokenized};
+
+/// A back end's worker, and the buffers that cross the seam.
+pub(super) struct Lane {
+    worker: Box<dyn Worker>,
+    tokens: Tokens,
+    tagged: Vec<Tagged>,
+    batch: Batch,
+    decisions: Vec<Decision>,
+}
+
+impl Lane {
+    pub fn new(model: &Model) -> Result<Self> {
+        let worker = model.backend().engine.clone().worker()?;
+        Ok(Self { worker, tokens: Tokens::default(), tagged: Vec::new(), batch: Batch::default(), decisions: Vec::new() })
+    }
+
+    pub fn warm_up(&mut self, limits: Limits) -> Result<()> {
+        self.worker.warm_up(limits)
+    }
+
+    /// Fills in the syntax and the frames of sentences that are not empty.
+    pub fn run(&mut self, model: &Model, wanted: &Selection, drafts: &mut [&mut Draft<'_>], end: Deadline) -> Result<()> {
+        end.check()?;
+        let contents = model.contents();
+        let (mut drafts, words): (Vec<_>, Vec<_>) = drafts
+            .iter_mut()
+            .map(|draft| (spelling::read(draft.sentence.words()), &mut **draft))
+            .filter(|(words, draft)| draft.given.is_some() || wanted.may_occur_in(words, &contents.lemmatizer))
+            .map(|(words, draft)| (draft, words))
+            .unzip();
+
+        let analyses = self.analyse(contents, &drafts, words)?;
+        if contents.network.kid.is_some() {
+            self.find_frames(model, wanted, &mut drafts, &analyses, end)?;
+        }
+        for (draft, Analysis { tags, lemmas, tree, .. }) in drafts.into_iter().zip(analyses) {
+            for (token, ((pos, lemma), &head)) in draft.sentence.tokens.iter_mut().zip(tags.into_iter().zip(lemmas).zip(tree.heads())) {
+                (token.pos, token.lemma, token.head) = (pos, lemma, head);
+            }
+        }
+        Ok(())
+    }
+
+    /// The front end. A sentence that came with tags and heads skips the network.
+    fn analyse(&mut self, model: &Contents, drafts: &[&mut Draft<'_>], words: Vec<Vec<Word>>) -> Result<Vec<Analysis>> {
+        let needs_tagger = |draft: &Draft<'_>| draft.given.is_none_or(|given| given.pos.is_none() || given.heads.is_none());
+        self.tokens.clear();
+        for (_, words) in drafts.iter().zip(&words).filter(|(draft, _)| needs_tagger(draft)) {
+            push_for_tagger(&mut self.tokens, model, words);
+        }
+        if self.tokens.sentences() > 0 {
+            self.worker.tag(&self.tokens, &mut self.tagged)?;
+        }
+        let mut tagged = self.tagged.as_slice();
+        let analyse = |(draft, words): (&&mut Draft<'_>, Vec<Word>)| {
+            let own = tagged.split_off(..if needs_tagger(draft) { words.len() } else { 0 }).unwrap_or_default();
+            analysis(model, words, own, draft.given)
+        };
+        Ok(drafts.iter().zip(words).map(analyse).collect())
+    }
+
+    /// KID, in batches of bounded size. One sentence's targets may span several.
+    fn find_frames(
+        &mut self,
+        model: &Model,
+        wanted: &Selection,
+        drafts: &mut [&mut Draft<'_>],
+        analyses: &[Analysis],
+        deadline: Deadline,
+    ) -> Result<()> {
+        let (contents, most_rows) = (model.contents(), model.backend().engine.batch_rows());
+        let mut plans = Vec::new();
+        for (sentence, (draft, analysis)) in drafts.iter().zip(analyses).enumerate() {
+            let all = frames::plan(contents, analysis, draft.given.and_then(|given| given.targets.as_deref()));
+            let may_be_wanted = |plan: &Plan<'_>| plan.candidates(contents).iter().any(|c| wanted.wants(c.frame));
+            plans.extend(all.into_iter().filter(may_be_wanted).map(|plan| (sentence, plan)));
+        }
+
+        let mut waiting = plans.as_slice();
+        while !waiting.is_empty() {
+            deadline.check()?;
+            self.batch.clear();
+            let mut last_sentence = None;
+            for (sentence, plan) in waiting {
+                let analysis = &analyses[*sentence];
+                if last_sentence.is_some() && self.batch.rows() + analysis.words.len() > most_rows {
+                    break;
+                }
+                if last_sentence.replace(sentence) != Some(sentence) {
+                    push_for_kid(&mut self.batch, contents, analysis);
+                }
+                plan.push(&mut self.batch, contents, analysis);
+            }
+            self.worker.parse(&self.batch, &mut self.decisions)?;
+
+            let sent = waiting.split_off(..self.batch.targets.len()).unwrap_or_default();
+            for ((sentence, plan), decision) in sent.iter().zip(&self.decisions).filter(|(_, d)| wanted.wants(d.frame)) {
+                let (analysis, sentence) = (&analyses[*sentence], &mut drafts[*sentence].sentence);
+                let mut frame = plan.frame(contents, sentence, analysis, decision)?;
+                frame.elements.retain(|element| element.score >= wanted.min_score);
+                sentence.frames.extend((frame.score >= wanted.min_score).then_some(frame));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn push_for_tagger(tokens: &mut Tokens, model: &Contents, words: &[Word]) {
+    let rows = |word: &Word| features::for_tagger(word).map(|name| model.tagger_features.row(&name));
+    tokens.push(words.iter().map(|word| (model.words.row(&word.vector_name()), rows(word))));
+}
+
+pub(super) fn push_for_kid(batch: &mut Batch, model: &Contents, sentence: &Analysis) {
+    let rows = |token: usize| features::for_kid(sentence, token).map(|name| model.kid_features.row(&name));
+    let tokens = sentence.words.iter().enumerate().map(|(token, word)| (model.words.row(&word.vector_name()), rows(token)));
+    batch.push_sentence(tokens, sentence.tree.heads());
+}
+
+/// Takes each of tags, heads and lemmas from the caller if given, and else from the front end.
+pub(super) fn analysis(model: &Contents, words: Vec<Word>, tagged: &[Tagged], given: Option<&Tokenized>) -> Analysis {
+    let tags = given.and_then(|given| given.pos.clone());
+    let tags = tags.unwrap_or_else(|| tagged.iter().map(|token| model.tags[token.tag as usize].clone()).collect());
+    let tree = given.and_then(|given| given.heads.clone()).map_or_else(|| Tree::repair(tagged), Tree::new);
+    let lemmas = given.and_then(|given| given.lemmas.clone()).unwrap_or_else(|| {
+        words.iter().zip(&tags).map(|(word, tag)| model.lemmatizer.lemma(&word.lower, tag)).collect()
+    });
+    Analysis::new(words, tags, lemmas, tree)
+}

@@ -88,14 +88,16 @@ fn answer(args: &Args) -> Result<(), Box<dyn Error>> {
         return Ok(out.flush()?);
     };
 
-    let model = Model::open_with(weights, ModelOptions { device: Device::Cpu, precision: Precision::Auto, frames: None })?;
+    let model =
+        Model::open_with(weights, ModelOptions { device: Device::Cpu, precision: Precision::Auto, frames: None })?;
     let mut parser = model.parser(Options { threads: args.threads, ..Options::default() })?;
     loop {
         let chunk: Vec<Request> = requests.by_ref().take(CHUNK).collect::<Result<_, _>>()?;
         if chunk.is_empty() {
             return Ok(out.flush()?);
         }
-        let without_targets = |request: &Request| Tokenized { targets: Some(Vec::new()), ..Tokenized::new(&request.tokens) };
+        let without_targets =
+            |request: &Request| Tokenized { targets: Some(Vec::new()), ..Tokenized::new(&request.tokens) };
         let inputs: Vec<_> = chunk.iter().map(without_targets).map(Input::Tokens).collect();
         for (request, sentences) in chunk.iter().zip(parser.parse_batch(&inputs)?) {
             for sentence in sentences?.iter().map(analysis) {
@@ -126,7 +128,12 @@ fn analysis(sentence: &Sentence) -> Analysis {
     Analysis::new(spelling::read(sentence.words()), tags, lemmas, tree)
 }
 
-fn for_kid<'a>(model: &'a Model, sentence: &'a Analysis, targets: &[Vec<usize>], matches: bool) -> Result<ForKid<'a>, String> {
+fn for_kid<'a>(
+    model: &'a Model,
+    sentence: &'a Analysis,
+    targets: &[Vec<usize>],
+    matches: bool,
+) -> Result<ForKid<'a>, String> {
     let length = sentence.words.len();
     if let Some(target) = targets.iter().find(|t| !t.is_sorted() || t.last().is_none_or(|&last| last >= length)) {
         return Err(format!("the target {target:?} is empty, unsorted or out of range for {length} tokens"));

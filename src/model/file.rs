@@ -77,7 +77,18 @@ impl Contents {
             kid = Some(self::kid(file, size, kid_features.count(), node_names.count(), fkg)?);
         }
         let network = Arc::new(Network { vectors, tagger, kid });
-        Ok(Self { card, ontology, lexicon, lemmatizer, tags, words, tagger_features, kid_features, calibration, network })
+        Ok(Self {
+            card,
+            ontology,
+            lexicon,
+            lemmatizer,
+            tags,
+            words,
+            tagger_features,
+            kid_features,
+            calibration,
+            network,
+        })
     }
 }
 

@@ -52,7 +52,8 @@ impl Fkg {
             return Err(fault("ontology", "has no frames"));
         }
 
-        let is_users = |node: u32| (own_frames..frames.len()).contains(&(node as usize)) || node >= elements[own_frames];
+        let is_users =
+            |node: u32| (own_frames..frames.len()).contains(&(node as usize)) || node >= elements[own_frames];
         let mut edges: [Vec<(u32, u32)>; RELATIONS] = Default::default();
         let mut link = |relation: usize, a: u32, b: u32| {
             edges[relation].extend([(a, b), (b, a)].into_iter().filter(|&(to, from)| is_users(to) || !is_users(from)));
@@ -63,7 +64,11 @@ impl Fkg {
         for (id, frame) in (0..).map(FrameId).zip(frames) {
             for (own, element) in (elements[id.index()]..).zip(&frame.elements) {
                 link(FRAME_ELEMENT, id.0, own);
-                element.mentions.iter().filter_map(|name| node(id, name)).for_each(|other| link(INTRA_FRAME, own, other));
+                element
+                    .mentions
+                    .iter()
+                    .filter_map(|name| node(id, name))
+                    .for_each(|other| link(INTRA_FRAME, own, other));
             }
         }
         for relation in ontology.relations() {

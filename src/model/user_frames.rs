@@ -59,7 +59,8 @@ impl UserFrames {
     pub fn read(path: &Path) -> Result<Self> {
         let source = path.display().to_string();
         let text = std::fs::read_to_string(path).map_err(|error| mistake(&source, error))?;
-        let file = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| mistake(&source, error))?;
+        let file =
+            serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| mistake(&source, error))?;
         Ok(Self { source, ..file })
     }
 

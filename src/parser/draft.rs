@@ -28,7 +28,8 @@ impl<'a> Draft<'a> {
             }
             Input::Line(line) => {
                 // Counting lazily first refuses a huge line without holding all of its tokens.
-                text::sentences(line).try_fold(0, |count, tokens| check_length(count / 2).map(|()| count + tokens.len()))?;
+                text::sentences(line)
+                    .try_fold(0, |count, tokens| check_length(count / 2).map(|()| count + tokens.len()))?;
                 let tokens = text::tokenize(line);
                 check_length(tokens.len())?;
                 drafts.push(Self::slice(line, &tokens, None));
@@ -49,7 +50,8 @@ impl<'a> Draft<'a> {
         let (offset, end) = tokens.first().zip(tokens.last()).map_or((0, 0), |(first, last)| (first.start, last.end));
         let previous = previous.map(|draft| &draft.sentence);
         let (counted_to, counted) = previous.map_or((0, 0), |sentence| (sentence.offset, sentence.char_offset));
-        let token = |range: &Range<usize>| Token { start: range.start - offset, end: range.end - offset, ..Token::default() };
+        let token =
+            |range: &Range<usize>| Token { start: range.start - offset, end: range.end - offset, ..Token::default() };
         let sentence = Sentence {
             index: previous.map_or(0, |sentence| sentence.index + 1),
             offset,

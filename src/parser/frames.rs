@@ -32,7 +32,9 @@ enum Unit<'a> {
 pub(super) fn plan<'a>(model: &'a Contents, sentence: &Analysis, given: Option<&'a [GivenTarget]>) -> Vec<Plan<'a>> {
     let Some(given) = given else {
         let found = model.lexicon.targets(sentence).into_iter();
-        return found.map(|found| Plan { tokens: found.tokens, unit: Unit::Spelled(found.entry), frame: None }).collect();
+        return found
+            .map(|found| Plan { tokens: found.tokens, unit: Unit::Spelled(found.entry), frame: None })
+            .collect();
     };
     let plan = |target: &'a GivenTarget| {
         let mut tokens = target.tokens.clone();
@@ -67,9 +69,13 @@ impl<'a> Plan<'a> {
     fn unit_name(&self, sentence: &Analysis, frame: FrameId) -> String {
         match self.unit {
             Unit::Named(name, _) => name.into(),
-            Unit::Spelled(entry) => {
-                entry.senses.iter().find(|sense| sense.candidate.frame == frame).unwrap_or(&entry.senses[0]).unit.clone()
-            }
+            Unit::Spelled(entry) => entry
+                .senses
+                .iter()
+                .find(|sense| sense.candidate.frame == frame)
+                .unwrap_or(&entry.senses[0])
+                .unit
+                .clone(),
             Unit::Unknown => {
                 let lemmas: Vec<_> = self.tokens.iter().map(|&token| sentence.lemmas[token].as_str()).collect();
                 format!("{}.{}", lemmas.join(" "), pos_of_tag(&sentence.tags[sentence.tree.anchor(&self.tokens)]))
@@ -78,7 +84,13 @@ impl<'a> Plan<'a> {
     }
 
     /// Puts names, offsets and scores to a decision.
-    pub fn frame(&self, model: &Contents, sentence: &Sentence, syntax: &Analysis, decision: &Decision) -> Result<Frame> {
+    pub fn frame(
+        &self,
+        model: &Contents,
+        sentence: &Sentence,
+        syntax: &Analysis,
+        decision: &Decision,
+    ) -> Result<Frame> {
         let entry = model.ontology.frame(decision.frame);
         let roles = model.network.kid.as_ref().map_or(0..0, |kid| kid.fkg.elements_of(decision.frame));
         let slice = |first: usize, last: usize| {
@@ -89,7 +101,8 @@ impl<'a> Plan<'a> {
             let role = &entry.elements[(step.role - roles.start) as usize];
             let span = step.start as usize..step.end as usize + 1;
             let (start, end, text) = slice(span.start, span.end - 1);
-            let probability = decision.probability * step.start_probability * step.end_probability * step.role_probability;
+            let probability =
+                decision.probability * step.start_probability * step.end_probability * step.role_probability;
             Element {
                 name: role.name.clone(),
                 core: matches!(role.core_type, CoreType::Core | CoreType::CoreUnexpressed),
@@ -101,7 +114,8 @@ impl<'a> Plan<'a> {
                 text,
             }
         };
-        let mut elements: Vec<_> = decision.steps().iter().filter(|step| roles.contains(&step.role)).map(element).collect();
+        let mut elements: Vec<_> =
+            decision.steps().iter().filter(|step| roles.contains(&step.role)).map(element).collect();
         elements.sort_by_key(|element| element.span.start);
 
         let score = model.calibration.frame.score(decision.probability);

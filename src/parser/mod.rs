@@ -115,13 +115,16 @@ impl Parser {
         let helpers = lanes.len().min(groups.len()).saturating_sub(1);
         let queue = Mutex::new(groups.into_iter());
         let next = || queue.lock().ok()?.next();
-        let work = |lane: &mut Lane| std::iter::from_fn(next).try_for_each(|group| lane.run(model, selection, group, deadline));
+        let work = |lane: &mut Lane| {
+            std::iter::from_fn(next).try_for_each(|group| lane.run(model, selection, group, deadline))
+        };
         let (own, others) = lanes.split_at_mut(1);
         std::thread::scope(|scope| {
             // A thread that cannot be started leaves its share to the others.
             let start = |lane| std::thread::Builder::new().spawn_scoped(scope, || work(lane)).ok();
             let threads: Vec<_> = others.iter_mut().take(helpers).filter_map(start).collect();
-            let results = threads.into_iter().map(|thread| thread.join().unwrap_or_else(|e| std::panic::resume_unwind(e)));
+            let results =
+                threads.into_iter().map(|thread| thread.join().unwrap_or_else(|e| std::panic::resume_unwind(e)));
             results.fold(work(&mut own[0]), Result::and)
         })
     }
@@ -139,6 +142,9 @@ impl Parser {
 
 impl std::fmt::Debug for Parser {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.debug_struct("Parser").field("model", &self.model).field("threads", &self.lanes.len()).finish_non_exhaustive()
+        out.debug_struct("Parser")
+            .field("model", &self.model)
+            .field("threads", &self.lanes.len())
+            .finish_non_exhaustive()
     }
 }

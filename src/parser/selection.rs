@@ -68,7 +68,8 @@ fn with_heirs(ontology: &Ontology, frame: FrameId) -> Vec<FrameId> {
     while let Some(&parent) = family.get(next) {
         let name = &ontology.frame(parent).name;
         let links = ontology.relations().iter().filter(|link| link.kind == "Inheritance" && &link.parent == name);
-        let heirs: Vec<_> = links.filter_map(|link| ontology.find(&link.child)).filter(|f| !family.contains(f)).collect();
+        let heirs: Vec<_> =
+            links.filter_map(|link| ontology.find(&link.child)).filter(|f| !family.contains(f)).collect();
         family.extend(heirs);
         next += 1;
     }

@@ -35,7 +35,9 @@ impl Model {
             let sentence = analysis(model, words, &tagged[tokens.sentence(number)], None);
             let targets: Vec<_> = targets.iter().map(|&token| GivenTarget::new([token])).collect();
             push_for_kid(&mut batch, model, &sentence);
-            frames::plan(model, &sentence, Some(&targets)).iter().for_each(|plan| plan.push(&mut batch, model, &sentence));
+            frames::plan(model, &sentence, Some(&targets))
+                .iter()
+                .for_each(|plan| plan.push(&mut batch, model, &sentence));
         }
         worker.parse(&batch, &mut decisions)?;
         Ok(deviation.merge(verify::decisions(&model.network, &batch, &decisions)))

@@ -23,7 +23,13 @@ pub(super) struct Lane {
 impl Lane {
     pub fn new(model: &Model) -> Result<Self> {
         let worker = model.backend().engine.clone().worker()?;
-        Ok(Self { worker, tokens: Tokens::default(), tagged: Vec::new(), batch: Batch::default(), decisions: Vec::new() })
+        Ok(Self {
+            worker,
+            tokens: Tokens::default(),
+            tagged: Vec::new(),
+            batch: Batch::default(),
+            decisions: Vec::new(),
+        })
     }
 
     pub fn warm_up(&mut self, limits: Limits) -> Result<()> {
@@ -31,7 +37,13 @@ impl Lane {
     }
 
     /// Fills in the syntax and the frames of sentences that are not empty.
-    pub fn run(&mut self, model: &Model, wanted: &Selection, drafts: &mut [&mut Draft<'_>], end: Deadline) -> Result<()> {
+    pub fn run(
+        &mut self,
+        model: &Model,
+        wanted: &Selection,
+        drafts: &mut [&mut Draft<'_>],
+        end: Deadline,
+    ) -> Result<()> {
         end.check()?;
         let contents = model.contents();
         let (mut drafts, words): (Vec<_>, Vec<_>) = drafts
@@ -46,7 +58,9 @@ impl Lane {
             self.find_frames(model, wanted, &mut drafts, &analyses, end)?;
         }
         for (draft, Analysis { tags, lemmas, tree, .. }) in drafts.into_iter().zip(analyses) {
-            for (token, ((pos, lemma), &head)) in draft.sentence.tokens.iter_mut().zip(tags.into_iter().zip(lemmas).zip(tree.heads())) {
+            for (token, ((pos, lemma), &head)) in
+                draft.sentence.tokens.iter_mut().zip(tags.into_iter().zip(lemmas).zip(tree.heads()))
+            {
                 (token.pos, token.lemma, token.head) = (pos, lemma, head);
             }
         }
@@ -55,7 +69,8 @@ impl Lane {
 
     /// The front end. A sentence that came with tags and heads skips the network.
     fn analyse(&mut self, model: &Contents, drafts: &[&mut Draft<'_>], words: Vec<Vec<Word>>) -> Result<Vec<Analysis>> {
-        let needs_tagger = |draft: &Draft<'_>| draft.given.is_none_or(|given| given.pos.is_none() || given.heads.is_none());
+        let needs_tagger =
+            |draft: &Draft<'_>| draft.given.is_none_or(|given| given.pos.is_none() || given.heads.is_none());
         self.tokens.clear();
         for (_, words) in drafts.iter().zip(&words).filter(|(draft, _)| needs_tagger(draft)) {
             push_for_tagger(&mut self.tokens, model, words);
@@ -106,7 +121,8 @@ impl Lane {
             self.worker.parse(&self.batch, &mut self.decisions)?;
 
             let sent = waiting.split_off(..self.batch.targets.len()).unwrap_or_default();
-            for ((sentence, plan), decision) in sent.iter().zip(&self.decisions).filter(|(_, d)| wanted.wants(d.frame)) {
+            for ((sentence, plan), decision) in sent.iter().zip(&self.decisions).filter(|(_, d)| wanted.wants(d.frame))
+            {
                 let (analysis, sentence) = (&analyses[*sentence], &mut drafts[*sentence].sentence);
                 let mut frame = plan.frame(contents, sentence, analysis, decision)?;
                 frame.elements.retain(|element| element.score >= wanted.min_score);
@@ -124,7 +140,8 @@ pub(super) fn push_for_tagger(tokens: &mut Tokens, model: &Contents, words: &[Wo
 
 pub(super) fn push_for_kid(batch: &mut Batch, model: &Contents, sentence: &Analysis) {
     let rows = |token: usize| features::for_kid(sentence, token).map(|name| model.kid_features.row(&name));
-    let tokens = sentence.words.iter().enumerate().map(|(token, word)| (model.words.row(&word.vector_name()), rows(token)));
+    let tokens =
+        sentence.words.iter().enumerate().map(|(token, word)| (model.words.row(&word.vector_name()), rows(token)));
     batch.push_sentence(tokens, sentence.tree.heads());
 }
 

@@ -70,7 +70,12 @@ pub fn fold(lower: &str) -> String {
     const RULES: [(&str, &str, usize, &[&str]); 11] = [
         ("is", "iz", 4, &["e", "es", "ed", "ing", "er", "ers", "able", "ation", "ations", "ational"]),
         ("lys", "lyz", 3, &["e", "es", "ed", "ing"]),
-        ("our", "or", 3, &["", "s", "ed", "ing", "er", "ers", "able", "ably", "ite", "ites", "ful", "hood", "hoods", "al"]),
+        (
+            "our",
+            "or",
+            3,
+            &["", "s", "ed", "ing", "er", "ers", "able", "ably", "ite", "ites", "ful", "hood", "hoods", "al"],
+        ),
         ("tre", "ter", 2, &["", "s"]),
         ("tred", "tered", 3, &[""]),
         ("bre", "ber", 2, &["", "s"]),
@@ -80,10 +85,13 @@ pub fn fold(lower: &str) -> String {
         ("logue", "log", 3, &["", "s"]),
         ("gramme", "gram", 3, &["", "s"]),
     ];
-    let plain = if lower.is_ascii() { lower.to_owned() } else { lower.nfd().filter(|&c| !is_combining_mark(c)).collect() };
+    let plain =
+        if lower.is_ascii() { lower.to_owned() } else { lower.nfd().filter(|&c| !is_combining_mark(c)).collect() };
     for (british, american, stem_length, endings) in RULES {
         let split = plain.rsplit_once(british);
-        if let Some((stem, ending)) = split.filter(|(stem, ending)| stem.len() >= stem_length && endings.contains(ending)) {
+        if let Some((stem, ending)) =
+            split.filter(|(stem, ending)| stem.len() >= stem_length && endings.contains(ending))
+        {
             return [stem, american, ending].concat();
         }
     }

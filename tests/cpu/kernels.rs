@@ -90,14 +90,16 @@ fn the_fused_cell_is_an_lstm_step() {
     let terms = Rows::padded(&random.numbers(12 * SIZE, 6.0), &[4 * SIZE]);
     let before = Rows::padded(&random.numbers(SIZE, 3.0), &[SIZE]);
     let sigmoid = |x: f64| 1.0 / (1.0 + (-x).exp());
-    for isa in Isa::available() {
+    for format in formats() {
+        // The stated errors of the activations, through a cell of up to 3.
+        let tolerance = if format.int8 { 3e-3 } else { 1e-5 };
         let (mut cell, mut state) = (before.clone(), Rows::zeros(1, SIZE));
-        lstm_cell(isa, [&terms[0], &terms[1], &terms[2]], &mut cell[0], &mut state[0]);
+        lstm_cell(format, [&terms[0], &terms[1], &terms[2]], &mut cell[0], &mut state[0]);
         for unit in 0..SIZE {
             let gate = |gate: usize| (0..3).map(|term| f64::from(terms[term][gate * SIZE + unit])).sum::<f64>();
             let wanted = sigmoid(gate(1)) * f64::from(before[0][unit]) + sigmoid(gate(0)) * gate(2).tanh();
-            assert!((f64::from(cell[0][unit]) - wanted).abs() < 1e-5, "{isa:?}");
-            assert!((f64::from(state[0][unit]) - sigmoid(gate(3)) * wanted.tanh()).abs() < 1e-5, "{isa:?}");
+            assert!((f64::from(cell[0][unit]) - wanted).abs() < tolerance, "{format:?}");
+            assert!((f64::from(state[0][unit]) - sigmoid(gate(3)) * wanted.tanh()).abs() < tolerance, "{format:?}");
         }
     }
 }

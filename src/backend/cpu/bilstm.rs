@@ -7,7 +7,6 @@ use std::cmp::Reverse;
 
 use super::kernels::{Dense, Format, Quantised, Rows, lstm_cell, padded};
 use super::layers::make_room;
-use super::simd::Isa;
 use crate::backend::Tokens;
 use crate::model::network;
 
@@ -80,7 +79,7 @@ pub struct Buffers {
 
 /// One layer, packed.
 pub struct BiLstm {
-    isa: Isa,
+    format: Format,
     /// Both directions' input weights.
     input: Dense,
     recurrent: [Dense; 2],
@@ -101,7 +100,7 @@ impl BiLstm {
                 Dense::from_rows(format, lstm.recurrent.data.chunks_exact(hidden), &[hidden], &[hidden; 4])
             };
             Self {
-                isa: format.isa,
+                format,
                 input: input.with_bias(&bias, &[hidden; 8]),
                 recurrent: layer.each_ref().map(recurrent),
                 zeros: Rows::zeros(1, 4 * padded(hidden)),
@@ -149,7 +148,7 @@ impl BiLstm {
                     shifts.map_or(zeros, |shifts| &shifts.table[shifts.rows[row].into()][own_gates.clone()]),
                     if step > 0 { &gates[lane] } else { zeros },
                 ];
-                lstm_cell(self.isa, terms, &mut cells[lane], &mut states[lane]);
+                lstm_cell(self.format, terms, &mut cells[lane], &mut states[lane]);
                 out[row][direction * size..][..size].copy_from_slice(&states[lane]);
             }
         }

@@ -2,6 +2,7 @@
 
 use bytemuck::{cast, cast_slice_mut};
 
+use super::activation::relu;
 use super::quantise::{self, ZERO};
 use super::{Quantised, Rows, gemm, pad, padded};
 use crate::backend::cpu::simd::{Isa, Simd, vectorised};
@@ -26,7 +27,7 @@ pub struct Dense {
     bias: Rows,
     /// In int8, the step of each output's weights.
     steps: Option<Rows>,
-    floor: f32,
+    relu: bool,
 }
 
 impl Dense {
@@ -59,7 +60,7 @@ impl Dense {
                 column.chunks_mut(columns).zip(&row[0]).for_each(|(slot, &weight)| slot[0] = weight);
             }
         }
-        Self { isa, inputs, panels, bias: Rows::zeros(1, outputs), steps, floor: f32::NEG_INFINITY }
+        Self { isa, inputs, panels, bias: Rows::zeros(1, outputs), steps, relu: false }
     }
 
     /// Adds a bias, which is joined from `parts` of these sizes.
@@ -71,7 +72,7 @@ impl Dense {
     /// Adds a ReLU.
     #[must_use]
     pub fn with_relu(self) -> Self {
-        Self { floor: 0.0, ..self }
+        Self { relu: true, ..self }
     }
 
     /// The padded size of an input.
@@ -92,9 +93,12 @@ impl Dense {
         if let Some(steps) = &self.steps {
             scratch.set(self.isa, inputs);
             let bytes = gemm::Bytes { inputs: scratch, steps: &steps[0], block: quantise::block(self.inputs) };
-            vectorised!(self.isa, |simd| gemm::multiply(simd, bytes, panels, bias, self.floor, outputs));
+            vectorised!(self.isa, |simd| gemm::multiply(simd, bytes, panels, bias, outputs));
         } else {
-            vectorised!(self.isa, |simd| gemm::multiply(simd, inputs, panels, bias, self.floor, outputs));
+            vectorised!(self.isa, |simd| gemm::multiply(simd, inputs, panels, bias, outputs));
+        }
+        if self.relu {
+            relu(self.isa, outputs.all_mut());
         }
     }
 

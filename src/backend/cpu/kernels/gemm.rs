@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use bytemuck::{Zeroable, cast_slice};
 
+use super::quantise::RUN;
 use super::{Quantised, Rows};
 use crate::backend::cpu::simd::Simd;
 
@@ -36,20 +37,13 @@ pub trait Operands<S: Simd>: Copy {
     ) -> [[S::Floats; 2]; R];
 }
 
-/// Sets each row of `outputs` to `max(floor, weights · input + bias)`. Each row of `weights` is a panel.
+/// Sets each row of `outputs` to `weights · input + bias`. Each row of `weights` is a panel.
 #[inline(always)]
-pub fn multiply<S: Simd>(
-    simd: S,
-    operands: impl Operands<S>,
-    weights: &Rows,
-    bias: &[f32],
-    floor: f32,
-    outputs: &mut Rows,
-) {
+pub fn multiply<S: Simd>(simd: S, operands: impl Operands<S>, weights: &Rows, bias: &[f32], outputs: &mut Rows) {
     let (rows, panels) = (outputs.count(), weights.count());
     let band = (BAND_BYTES / size_of_val(&weights[0])).max(1);
     for first in (0..panels).step_by(band) {
-        let band = Band { weights, bias, floor, panels: first..panels.min(first + band) };
+        let band = Band { weights, bias, panels: first..panels.min(first + band) };
         let mut row = 0;
         // Tiles of nearly equal heights, since a low one waits for its weights.
         for tiles_left in (1..=rows.div_ceil(TILE_ROWS)).rev() {
@@ -71,7 +65,6 @@ pub fn multiply<S: Simd>(
 struct Band<'a> {
     weights: &'a Rows,
     bias: &'a [f32],
-    floor: f32,
     panels: Range<usize>,
 }
 
@@ -85,11 +78,10 @@ impl Band<'_> {
                 let rows: [O::Row; R] = from_fn(|row| operands.row(first + row));
                 let bias = simd.view(self.bias).as_chunks::<2>().0;
                 let outputs = simd.view_mut(outputs.slice_mut(first..first + R)).as_chunks_mut::<2>().0;
-                let floor = simd.splat(self.floor);
                 for index in self.panels.clone() {
                     let tile = operands.tile(simd, &rows, index, &self.weights[index], bias[index]);
-                    for (row, [left, right]) in tile.into_iter().enumerate() {
-                        outputs[row * bias.len() + index] = [simd.max(floor, left), simd.max(floor, right)];
+                    for (row, pair) in tile.into_iter().enumerate() {
+                        outputs[row * bias.len() + index] = pair;
                     }
                 }
             },
@@ -140,7 +132,7 @@ pub struct Bytes<'a> {
 }
 
 impl<'a, S: Simd> Operands<S> for Bytes<'a> {
-    type Row = (&'a [u32], f32);
+    type Row = (&'a [[u32; RUN / 4]], f32);
 
     #[inline(always)]
     fn row(self, row: usize) -> Self::Row {
@@ -159,20 +151,22 @@ impl<'a, S: Simd> Operands<S> for Bytes<'a> {
         let mut totals = [[S::Ints::zeroed(); 2]; R];
         let mut first = 0;
         for block in cast_slice::<_, S::Ints>(panel).as_chunks::<2>().0.chunks(1 + self.block / 4) {
-            let (mut sums, block) = ([block[0]; R], &block[1..]);
-            let inputs: [&[u32]; R] = from_fn(|row| &rows[row].0[first..][..block.len()]);
-            for quad in 0..block.len() {
-                let [left, right] = block[quad];
-                for row in 0..R {
-                    let x = inputs[row][quad];
-                    sums[row] = [simd.dot(sums[row][0], x, left), simd.dot(sums[row][1], x, right)];
+            let (mut sums, runs) = ([block[0]; R], block[1..].as_chunks::<{ RUN / 4 }>().0);
+            let inputs: [_; R] = from_fn(|row| &rows[row].0[first..][..runs.len()]);
+            for run in 0..runs.len() {
+                for quad in 0..RUN / 4 {
+                    let [left, right] = runs[run][quad];
+                    for row in 0..R {
+                        let x = inputs[row][run][quad];
+                        sums[row] = [simd.dot(sums[row][0], x, left), simd.dot(sums[row][1], x, right)];
+                    }
                 }
             }
             for row in 0..R {
                 totals[row] =
                     [simd.add_sums(totals[row][0], sums[row][0]), simd.add_sums(totals[row][1], sums[row][1])];
             }
-            first += block.len();
+            first += runs.len();
         }
         let steps = simd.view(self.steps).as_chunks::<2>().0[index];
         let mut tile = [bias; R];

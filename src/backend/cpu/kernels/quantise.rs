@@ -5,10 +5,13 @@
 //! weights and inputs alike. By Cauchy-Schwarz no half's sum then exceeds 181² < 2¹⁵, so 16 bits hold it exactly.
 
 use super::Rows;
-use crate::backend::cpu::simd::{Isa, MAX_LANES, Simd, vectorised};
+use crate::backend::cpu::simd::{Isa, Simd, vectorised};
 
 /// The most inputs that are summed in 16 bits.
 const BLOCK: usize = 128;
+
+/// A block is made of runs of this many inputs, over which loops are unrolled. Padded sizes are multiples of it.
+pub const RUN: usize = 32;
 
 /// The longest that a half may be before rounding, which can add `√(BLOCK / 2) / 2`, with a margin for float error.
 const LENGTH: f32 = 176.9;
@@ -21,7 +24,7 @@ pub const ZERO: u8 = 128;
 
 /// How many inputs each block of a row has; the last may have fewer.
 pub fn block(width: usize) -> usize {
-    width.div_ceil(width.div_ceil(BLOCK)).next_multiple_of(MAX_LANES)
+    width.div_ceil(width.div_ceil(BLOCK)).next_multiple_of(RUN)
 }
 
 /// The rows of a matrix as bytes: a number is about `(byte - ZERO) · step`.
@@ -74,13 +77,15 @@ fn finest_step<S: Simd>(simd: S, row: &[f32], block: usize) -> f32 {
     let larger = |a: f32, b: f32| if a > b { a } else { b };
     // All of these are squares.
     let (mut largest, mut longest) = ([simd.splat(0.0); 2], f32::MIN_POSITIVE);
-    for block in row.chunks(block) {
-        let mut sums = simd.splat(0.0);
-        for &x in simd.view(block) {
-            let square = simd.mul(x, x);
-            (sums, largest) = (simd.add(sums, square), [largest[1], simd.max(largest[0], square)]);
+    for block in simd.view(row).as_chunks::<2>().0.chunks(block / (2 * S::LANES)) {
+        let mut sums = [simd.splat(0.0); 2];
+        for pair in block {
+            for side in 0..2 {
+                let square = simd.mul(pair[side], pair[side]);
+                (sums[side], largest[side]) = (simd.add(sums[side], square), simd.max(largest[side], square));
+            }
         }
-        let sums = simd.fold(sums, |a, b| a + b);
+        let sums = simd.fold(simd.add(sums[0], sums[1]), |a, b| a + b);
         longest = larger(longest, larger(sums[0] + sums[1], sums[2] + sums[3]));
     }
     let [a, b, c, d] = simd.fold(simd.max(largest[0], largest[1]), larger);
@@ -92,9 +97,7 @@ fn round(row: &[f32], step: f32, bytes: &mut [u8]) {
     // From 2²³ on floats are whole numbers, so adding this rounds, and leaves the result in the lowest bits.
     const SHIFT: f32 = (1 << 23) as f32 + ZERO as f32;
     let scale = 1.0 / step;
-    for (bytes, row) in bytes.as_chunks_mut::<32>().0.iter_mut().zip(row.as_chunks::<32>().0) {
-        for (byte, x) in bytes.iter_mut().zip(row) {
-            *byte = (x * scale + SHIFT).to_bits() as u8;
-        }
+    for (byte, x) in bytes.iter_mut().zip(row) {
+        *byte = (x * scale + SHIFT).to_bits() as u8;
     }
 }

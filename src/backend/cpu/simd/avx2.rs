@@ -3,6 +3,7 @@
 //! Byte products are summed in 16 bits, which takes one multiplication for 32 products where widening at once
 //! takes two. The sums may wrap on the way; the quantiser sees to it that they end within range.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use super::{Simd, intrinsics};
@@ -15,6 +16,16 @@ impl Avx2 {
     pub(super) fn detect() -> Option<Self> {
         (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")).then_some(Self(()))
     }
+}
+
+/// Hides from the compiler where `sums` came from. It would regroup an unrolled loop's additions, and run out of
+/// registers.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn pin(mut sums: __m256i) -> __m256i {
+    // SAFETY: there is no instruction.
+    unsafe { asm!("/* {0} */", inout(ymm_reg) sums, options(nomem, nostack, preserves_flags)) };
+    sums
 }
 
 impl Simd for Avx2 {
@@ -45,7 +56,7 @@ impl Simd for Avx2 {
         fn min(a: __m256, b: __m256) -> __m256 = _mm256_min_ps(a, b);
         fn max(a: __m256, b: __m256) -> __m256 = _mm256_max_ps(a, b);
         fn dot(sums: __m256i, inputs: u32, weights: __m256i) -> __m256i =
-            _mm256_add_epi16(sums, _mm256_maddubs_epi16(_mm256_set1_epi32(inputs as i32), weights));
+            pin(_mm256_add_epi16(sums, _mm256_maddubs_epi16(_mm256_set1_epi32(inputs as i32), weights)));
         fn add_sums(totals: __m256i, sums: __m256i) -> __m256i =
             _mm256_add_epi32(totals, _mm256_madd_epi16(sums, _mm256_set1_epi16(1)));
         fn to_floats(ints: __m256i) -> __m256 = _mm256_cvtepi32_ps(ints);

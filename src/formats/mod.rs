@@ -1,4 +1,6 @@
 //! Records in and sentences out, in every format.
 
+#[cfg(feature = "cli")]
+pub mod read;
 pub mod record;
 pub mod write;

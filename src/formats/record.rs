@@ -62,8 +62,13 @@ impl Record {
                 kept: columns.keep.iter().map(|name| object.get(object.key(name)).map(on_one_line)).collect(),
                 input: input(&object, columns),
             },
-            Err(error) => Self { id: None, kept: vec![None; columns.keep.len()], input: Err(error) },
+            Err(error) => Self::bad(error, columns),
         }
+    }
+
+    /// A record of which nothing could be read.
+    pub fn bad(error: Error, columns: &Columns) -> Self {
+        Self { id: None, kept: vec![None; columns.keep.len()], input: Err(error) }
     }
 }
 

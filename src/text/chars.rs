@@ -67,3 +67,27 @@ pub(super) fn is_emoji(c: char) -> bool {
 pub(super) fn run(text: &str, test: impl Fn(char) -> bool) -> usize {
     text.find(|c| !test(c)).unwrap_or(text.len())
 }
+
+/// The white space between two tokens. No rule looks across a blank line, so paragraphs can be read one by one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Gap {
+    None,
+    Space,
+    LineBreak,
+    BlankLine,
+}
+
+impl Gap {
+    pub(super) fn of(space: &str) -> Self {
+        match space {
+            "" => Self::None,
+            " " => Self::Space,
+            _ if space.contains('\u{2029}') => Self::BlankLine,
+            _ => match space.matches(['\n', '\r', '\u{85}', '\u{2028}']).count() - space.matches("\r\n").count() {
+                0 => Self::Space,
+                1 => Self::LineBreak,
+                _ => Self::BlankLine,
+            },
+        }
+    }
+}

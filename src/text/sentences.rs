@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::chars::{is_apostrophe, is_dash, is_double_quote, is_emoji, is_invisible, is_stop};
+use super::chars::{Gap, is_apostrophe, is_dash, is_double_quote, is_emoji, is_invisible, is_stop};
 use super::tokens::{emoticon, tokens};
 use super::words::{self, Abbreviation};
 
@@ -43,29 +43,6 @@ struct Word<'a> {
     gap: Gap,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Gap {
-    None,
-    Space,
-    LineBreak,
-    BlankLine,
-}
-
-impl Gap {
-    fn of(space: &str) -> Self {
-        match space {
-            "" => Self::None,
-            " " => Self::Space,
-            _ if space.contains('\u{2029}') => Self::BlankLine,
-            _ => match space.matches(['\n', '\r', '\u{85}', '\u{2028}']).count() - space.matches("\r\n").count() {
-                0 => Self::Space,
-                1 => Self::LineBreak,
-                _ => Self::BlankLine,
-            },
-        }
-    }
-}
-
 impl Word<'_> {
     fn is_stop(&self) -> bool {
         self.text.starts_with(is_stop) && self.text.ends_with(is_stop)
@@ -90,7 +67,8 @@ impl Word<'_> {
 
 /// Whether a sentence that has run to the end of `sentence` stops there, before `rest`.
 fn ends(sentence: &[Word], rest: &[Word]) -> bool {
-    let Some(next) = rest.first().filter(|next| next.gap != Gap::BlankLine) else { return true };
+    let rest = &rest[..rest.iter().take(LOOKAHEAD).take_while(|word| word.gap != Gap::BlankLine).count()];
+    let Some(next) = rest.first() else { return true };
     let Some(at) = sentence.iter().rposition(|word| !word.trails()) else { return false };
     let (last, trailing) = (&sentence[at], &sentence[at + 1..]);
     let smiles = trailing.last().is_some_and(Word::is_smiley);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::chars::{is_apostrophe, is_attached, is_dash, is_emoji, is_hyphen, is_letter, is_stop, run};
+use super::chars::{Gap, is_apostrophe, is_attached, is_dash, is_emoji, is_hyphen, is_letter, is_stop, run};
 use super::words::{self, Abbreviation};
 
 /// The tokens of `text`, as byte ranges. Every character but white space is in exactly one.
@@ -183,7 +183,8 @@ fn owns_period(word: &str, after: &str) -> bool {
     if after.starts_with("..") {
         return false;
     }
-    let after = after.trim_start();
+    let (space, after) = after.split_at(run(after, char::is_whitespace));
+    let after = if Gap::of(space) == Gap::BlankLine { "" } else { after };
     let goes_on = || !after.is_empty() && !words::opens_sentence(letters(after));
     let initial = word.len() == 1 && word.starts_with(char::is_uppercase);
     match words::abbreviation(word) {

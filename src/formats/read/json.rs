@@ -1,0 +1,174 @@
+//! JSON Lines, one top-level array, and objects that each spread over several lines.
+
+use serde::de::IgnoredAny;
+
+use super::source::{Source, append_within_limit};
+use super::{MAX_RECORD_BYTES, Settings, Sink, Stop, missing_column, too_large};
+use crate::formats::record::{Columns, Record, keys, same_name};
+use crate::{Error, Result};
+
+pub(super) fn read(source: &mut Source, sink: &mut Sink) -> Result<(), Stop> {
+    let mut values = Values::new(source)?;
+    while let Some(Value { json, number, line }) = values.next(source)? {
+        sink.warnings(source)?;
+        let columns = &sink.settings.columns;
+        let record = match json {
+            Ok(json) => Record::from_json_with(&json, columns),
+            Err(error) => Record::bad(error, columns),
+        };
+        sink.record(record, number, line)?;
+    }
+    Ok(())
+}
+
+/// Records need not all have the same keys, so a column that the user named is missing only if none has it.
+pub(super) fn check_columns(source: &mut Source, settings: &Settings) -> Result<(), Stop> {
+    let columns = &settings.columns;
+    let mut unseen: Vec<_> = columns.keep.iter().map(|name| (name, "--keep")).collect();
+    unseen.extend(settings.id_named.then_some((&columns.id, "--id-column")));
+    unseen.extend((!same_name(&columns.text, &Columns::default().text)).then_some((&columns.text, "--column")));
+    let mut values = Values::new(source)?;
+    let mut first = None;
+    while !unseen.is_empty() {
+        let Ok(Some(value)) = values.next(source) else { break };
+        if let Some(keys) = value.json.ok().as_deref().and_then(keys) {
+            unseen.retain(|(name, _)| !keys.iter().any(|key| same_name(key, name)));
+            first.get_or_insert(keys);
+        }
+    }
+    unseen.pop().zip(first).map_or(Ok(()), |((name, flag), found)| Err(missing_column(name, flag, &found)))
+}
+
+struct Value {
+    json: Result<String>,
+    /// Its place in an array, or else its line.
+    number: u64,
+    line: u64,
+}
+
+/// How the values of a file are set apart.
+enum Values {
+    Lines,
+    /// Inside the top-level array, after this many elements.
+    Array(u64),
+    /// Indented objects, one after another, as `jq` prints them.
+    Indented,
+}
+
+impl Values {
+    fn new(source: &mut Source) -> Result<Self, Stop> {
+        skip(source, b"")?;
+        let head = source.buffered()?;
+        let (first, rest) = head.split_at(head.iter().position(|byte| b"\r\n".contains(byte)).unwrap_or(head.len()));
+        let one_of_many = !rest.trim_ascii().is_empty() && serde_json::from_slice::<IgnoredAny>(first).is_ok();
+        Ok(match first.trim_ascii() {
+            [b'[', ..] if !one_of_many => {
+                source.consume(1);
+                Self::Array(0)
+            }
+            b"{" if !rest.trim_ascii().starts_with(b"{") => Self::Indented,
+            _ => Self::Lines,
+        })
+    }
+
+    fn next(&mut self, source: &mut Source) -> Result<Option<Value>, Stop> {
+        match self {
+            Self::Lines => next_line(source),
+            Self::Indented => skip(source, b",")?.map(|_| next_value(source, source.line(), "record")).transpose(),
+            Self::Array(count) => {
+                let number = *count + 1;
+                *count = number;
+                match skip(source, b",")? {
+                    Some(b']') => {
+                        source.consume(1);
+                        *self = Self::new(source)?;
+                        self.next_after_array(source)
+                    }
+                    Some(_) => next_value(source, number, "array element").map(Some),
+                    None => {
+                        *self = Self::Lines;
+                        let json = Err(Error::Input("the array is not closed; was the file cut short?".into()));
+                        Ok(Some(Value { json, number, line: source.line() }))
+                    }
+                }
+            }
+        }
+    }
+
+    /// Whatever follows the array is read too, as when files were joined.
+    fn next_after_array(&mut self, source: &mut Source) -> Result<Option<Value>, Stop> {
+        while matches!(self, Self::Array(_)) && skip(source, b",")? == Some(b']') {
+            source.consume(1);
+            *self = Self::new(source)?;
+        }
+        self.next(source)
+    }
+}
+
+/// Passes over white space and `also`, and returns the byte after them.
+fn skip(source: &mut Source, also: &[u8]) -> Result<Option<u8>, Stop> {
+    loop {
+        match source.buffered()?.first() {
+            Some(byte) if byte.is_ascii_whitespace() || also.contains(byte) => source.consume(1),
+            other => return Ok(other.copied()),
+        }
+    }
+}
+
+fn next_line(source: &mut Source) -> Result<Option<Value>, Stop> {
+    while let Some(mut line) = source.next_line()? {
+        // Files that were joined have their byte-order marks in the middle.
+        line.text.drain(..line.text.len() - line.text.trim_start_matches('\u{feff}').len());
+        if !line.is_blank() {
+            let json = if line.oversize.is_some() { Err(too_large("line")) } else { Ok(line.text) };
+            return Ok(Some(Value { json, number: line.number, line: line.number }));
+        }
+    }
+    Ok(None)
+}
+
+/// Finds a value's end by its brackets alone, so that a fault inside it spoils no other.
+fn next_value(source: &mut Source, number: u64, what: &str) -> Result<Value, Stop> {
+    let line = source.line();
+    let (mut bytes, mut size, mut nesting) = (Vec::new(), 0, Nesting::default());
+    loop {
+        let buffered = source.buffered()?;
+        let end = buffered.iter().position(|&byte| nesting.ends_before(byte));
+        let (length, done) = (end.unwrap_or(buffered.len()), end.is_some() || buffered.is_empty());
+        size += length;
+        append_within_limit(&mut bytes, &buffered[..length], size);
+        source.consume(length);
+        if done {
+            let json = if size > MAX_RECORD_BYTES { Err(too_large(what)) } else { Ok(source.decode(bytes, line)) };
+            return Ok(Value { json, number, line });
+        }
+    }
+}
+
+#[derive(Default)]
+struct Nesting {
+    started: bool,
+    depth: usize,
+    in_string: bool,
+    escaped: bool,
+}
+
+impl Nesting {
+    fn ends_before(&mut self, byte: u8) -> bool {
+        let outside = std::mem::replace(&mut self.started, true) && self.depth == 0;
+        let escaped = std::mem::take(&mut self.escaped);
+        match byte {
+            // No string spans lines, so a quote that is missing does not turn the rest of the file inside out.
+            b'\n' | b'\r' if !outside => self.in_string = false,
+            b'\n' | b'\r' => return true,
+            _ if escaped => {}
+            b'"' => self.in_string = !self.in_string,
+            _ if self.in_string => self.escaped = byte == b'\\',
+            b',' | b']' | b'{' if outside => return true,
+            b'{' | b'[' => self.depth += 1,
+            b'}' | b']' => self.depth = self.depth.saturating_sub(1),
+            _ => {}
+        }
+        false
+    }
+}

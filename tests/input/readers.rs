@@ -1,0 +1,259 @@
+//! Each format and its ordinary variants, from bytes to records.
+
+use std::io::{self, Read, Write};
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use kid::formats::read::{Format, Item, MAX_RECORD_BYTES, Piece, Reader, Settings, Stop, Warning};
+use kid::formats::record::{Columns, Given};
+use kid::{GivenTarget, Input, Tokenized};
+
+pub fn read_with(bytes: impl Read, format: Format, settings: &Settings) -> Result<(Vec<Piece>, Vec<Warning>), Stop> {
+    let (mut pieces, mut warnings) = (Vec::new(), Vec::new());
+    Reader::open(bytes, format, settings, true)?.read("name", |item| {
+        match item {
+            Item::Piece(piece) => pieces.push(piece),
+            Item::Warning(_, warning) => warnings.push(warning),
+        }
+        ControlFlow::Continue(())
+    })?;
+    Ok((pieces, warnings))
+}
+
+pub fn pieces(bytes: impl Read, format: Format) -> Vec<Piece> {
+    read_with(bytes, format, &Settings::default()).unwrap().0
+}
+
+/// Each record as `id=text`, or `id!` if it is bad.
+fn shown(bytes: impl AsRef<[u8]>, format: Format) -> Vec<String> {
+    pieces(bytes.as_ref(), format).iter().map(show).collect()
+}
+
+fn show(piece: &Piece) -> String {
+    match &piece.input {
+        Ok(Input::Text(text) | Input::Line(text)) => format!("{}={text}", piece.label.id),
+        Ok(Input::Tokens(sentence)) => format!("{}={}", piece.label.id, sentence.tokens.join("|")),
+        _ => format!("{}!", piece.label.id),
+    }
+}
+
+fn warnings(bytes: impl AsRef<[u8]>) -> Vec<Warning> {
+    read_with(bytes.as_ref(), Format::Text, &Settings::default()).unwrap().1
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// Gives a byte at a time, as a slow pipe may.
+pub struct Trickle<'a>(pub &'a [u8]);
+
+impl Read for Trickle<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        Read::take(&mut self.0, 1).read(out)
+    }
+}
+
+#[test]
+fn the_extension_names_the_format() {
+    for (name, format) in [
+        ("a.TSV", Some(Format::Csv)),
+        ("a.b.ndjson.GZ", Some(Format::Jsonl)),
+        ("a.conllu", Some(Format::Conllu)),
+        ("csv", None),
+        ("a.txt.gz", None),
+    ] {
+        assert_eq!(Format::of(Path::new(name)), format, "{name}");
+    }
+}
+
+#[test]
+fn every_encoding_and_line_end_gives_the_same_lines() {
+    for end in ["\n", "\r\n", "\r"] {
+        let text = format!("Zoë’s €5{end}{end}Go.{end}");
+        let units = || "\u{feff}".encode_utf16().chain(text.encode_utf16());
+        for bytes in [
+            text.clone().into_bytes(),
+            format!("\u{feff}{text}").into_bytes(),
+            units().flat_map(u16::to_le_bytes).collect(),
+            units().flat_map(u16::to_be_bytes).collect(),
+            encoding_rs::WINDOWS_1252.encode(&text).0.into_owned(),
+        ] {
+            let (start, rest) = bytes.split_at(5);
+            for bytes in [gzip(&bytes), [gzip(start), gzip(rest)].concat(), bytes] {
+                assert_eq!(shown(&bytes, Format::Text), ["1=Zoë’s €5", "3=Go."]);
+                let trickled: Vec<_> = pieces(Trickle(&bytes), Format::Lines).iter().map(show).collect();
+                assert_eq!(trickled, ["1=Zoë’s €5", "2=", "3=Go."]);
+            }
+        }
+    }
+}
+
+#[test]
+fn only_lines_that_are_not_utf8_are_read_as_windows_1252() {
+    let mixed = b"caf\xc3\xa9\ncaf\xe9\nna\xefve\n";
+    assert_eq!(shown(mixed, Format::Text), ["1=café", "2=café", "3=naïve"]);
+    assert_eq!(warnings(mixed), [Warning::NotUtf8]);
+}
+
+#[test]
+fn a_named_encoding_is_used() {
+    let settings = Settings { encoding: Some(encoding_rs::KOI8_R), ..Settings::default() };
+    let (pieces, warnings) = read_with(&b"\xc4\xc1\n"[..], Format::Text, &settings).unwrap();
+    assert_eq!((show(&pieces[0]).as_str(), warnings.len()), ("1=да", 0));
+}
+
+#[test]
+fn binary_files_are_refused_but_a_stray_nul_is_not() {
+    let settings = Settings::default();
+    let open = |bytes: &'static [u8]| Reader::open(bytes, Format::Text, &settings, false).err();
+    for bytes in [&b"%PDF-1.4\n"[..], b"PK\x03\x04", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"W\0e\0 \0g\0o\0"] {
+        assert!(matches!(open(bytes), Some(Stop::Binary(_))), "{bytes:?}");
+    }
+    assert!(open(b"We sold the farm.\0\nThey bought it.\n").is_none());
+}
+
+#[test]
+fn a_cut_gzip_file_gives_its_whole_lines_and_then_a_bad_record() {
+    let zipped = gzip((0..5000).map(|number| format!("line {number}\n")).collect::<String>().as_bytes());
+    let mut records = shown(&zipped[..zipped.len() / 2], Format::Text);
+    assert!(records.pop().unwrap().ends_with('!') && !records.is_empty());
+    assert!(records.iter().enumerate().all(|(number, record)| *record == format!("{}=line {number}", number + 1)));
+}
+
+#[test]
+fn wrapped_text_gets_one_warning_and_chat_gets_none() {
+    let wrapped = "The farmer sold his horse to a\nman from town. Then he went to\nthe inn, where Ann had\nwaited.\n";
+    assert_eq!(warnings(wrapped.repeat(3)), [Warning::HardWrapped]);
+    assert_eq!(warnings("are you coming tonight\nyes after work\nok see you there\n".repeat(3)), []);
+    assert_eq!(warnings("Farmer Sells His Horse\nMayor Opens New Bridge\n".repeat(3)), []);
+    assert_eq!(warnings("{\"text\": \"Go.\"}\n"), [Warning::LooksLikeJson]);
+}
+
+#[test]
+fn json_is_read_in_every_usual_layout() {
+    let (a, b) = (r#"{"id": "a", "text": "x ] \" }"}"#, "{\"id\": \"b\", \"text\": \"y\"}");
+    let indented = |record: &str| record.replace("{\"", "{\n  \"").replace("\"}", "\"\n}");
+    for json in [
+        format!("{a}\n\n{b}"),
+        format!("{a}\r\n\u{feff}{b}\r\n"),
+        format!("[{a},{b}]"),
+        format!(" \n[\n{},\n{},\n]\n", indented(a), indented(b)),
+        format!("{}\n{}\n", indented(a), indented(b)),
+    ] {
+        assert_eq!(shown(&json, Format::Jsonl), ["\"a\"=x ] \" }", "\"b\"=y"], "{json}");
+    }
+}
+
+#[test]
+fn a_bad_json_record_spoils_no_other() {
+    let good = r#"{"text": "x"}"#;
+    assert_eq!(shown(format!("[1, 2]\n\n{good}\n{{\n{good}"), Format::Jsonl), ["1!", "3=x", "4!", "5=x"]);
+    assert_eq!(shown(format!("[null, {good}, {{oops}}, [], {good}]"), Format::Jsonl), ["1!", "2=x", "3!", "4!", "5=x"]);
+    assert_eq!(shown(format!("[{good},"), Format::Jsonl), ["1=x", "2!"]);
+    assert_eq!(shown("[]".repeat(100_000), Format::Jsonl), [""; 0]);
+}
+
+#[test]
+fn a_json_column_is_missing_only_if_no_record_has_it() {
+    let check = |keep: &str| {
+        let settings =
+            Settings { columns: Columns { keep: vec![keep.into()], ..Columns::default() }, ..Settings::default() };
+        Reader::open(&b"{\"text\": \"\"}\n{\"Date\": 1}"[..], Format::Jsonl, &settings, false)?.check()
+    };
+    assert!(check("date").is_ok());
+    assert!(check("data").unwrap_err().to_string().contains("\"text\""));
+}
+
+#[test]
+fn tables_are_read_as_spreadsheets_save_them() {
+    for table in [
+        "id,text\n07,\"Go, \"\"now\"\"\"\n08,\n",
+        "sep=;\r\nText ;ID\r\n\"Go, \"\"now\"\"\";07\r\n;\r\n;08",
+        "id\ttext\t\r07\tGo, \"now\"\t\r\r08\r",
+        "id|text\n07|Go, \"now\"\n   \n08|\n",
+        "Survey, 2026\nColumn,text\n\n\"id\", \"text\"\n07, \"Go, \"\"now\"\"\"\n08, \n",
+        "\"first\nnote\",id,text\n\"a\n\nb\",07,\"Go, \"\"now\"\"\"\n,08,\n",
+    ] {
+        assert_eq!(shown(table, Format::Csv), ["\"07\"=Go, \"now\"", "\"08\"="], "{table}");
+    }
+    assert_eq!(
+        shown("text\nYes, text, too\n\n\"a\r\nb\"\n\"\"\n", Format::Csv),
+        ["1=Yes, text, too", "3=a\r\nb", "4="]
+    );
+}
+
+#[test]
+fn odd_quotes_cost_at_most_their_own_row() {
+    let wanted = ["1=\"Stop,\" he said.", "2=\"And then", "3=Go \"now\"."];
+    assert_eq!(shown("n\ttext\n1\t\"Stop,\" he said.\n2\t\"And then\n3\tGo \"now\".\n", Format::Csv), wanted);
+    assert_eq!(shown("n,text\n1,\"And then\n2,Go.\n3,\"a, b\"\n", Format::Csv), ["1!", "2=Go.", "3=a, b"]);
+    assert_eq!(shown("n,text\n1,Stop, he said.\n2,\"Go.\n3,Go.", Format::Csv), ["1!", "2!", "3=Go."]);
+}
+
+#[test]
+fn a_missing_column_lists_the_header_and_no_data_cell_stands_in() {
+    let table = "My posts\nkind,body\nphoto,Look.\ntext,Hello.\nphoto,Again.\n";
+    let message = read_with(table.as_bytes(), Format::Csv, &Settings::default()).unwrap_err().to_string();
+    assert!(message.ends_with("\"kind\", \"body\""), "{message}");
+}
+
+const CONLLU: &str = "# newdoc\n\n# sent_id = s=1\n1-2\tDon't\t_\t_\t_\t_\t_\t_\t_\t_\n\
+    1\tDo\tdo\tAUX\tVB\t_\t3\taux\t_\t_\n2\tn't\tnot\tPART\tRB\t_\t3\tadvmod\t_\t_\n\
+    2.1\tyou\t_\t_\t_\t_\t_\t_\t_\t_\n3\tgo\tgo\tVERB\tVB\t_\t0\troot\t_\t_\n\n\
+    1\tNew York\t_\tPROPN\tSP\t_\t0\troot\t_\t_\n";
+
+#[test]
+fn conllu_gives_lemmas_and_penn_tags_and_heads_only_on_request() {
+    assert_eq!(shown(CONLLU, Format::Conllu), ["\"s=1\"=Do|n't|go", "10=New York"]);
+    for conllu_heads in [false, true] {
+        let settings = Settings { conllu_heads, ..Settings::default() };
+        let pieces = read_with(CONLLU.as_bytes(), Format::Conllu, &settings).unwrap().0;
+        let [Ok(Input::Tokens(first)), Ok(Input::Tokens(second))] = [&pieces[0].input, &pieces[1].input] else {
+            panic!("{pieces:?}")
+        };
+        assert_eq!(first.lemmas.as_ref().unwrap(), &["do", "not", "go"]);
+        assert_eq!(first.pos.as_ref().unwrap(), &["VB", "RB", "VB"]);
+        assert_eq!(first.heads, conllu_heads.then(|| vec![Some(2), Some(2), None]));
+        assert_eq!((&second.lemmas, &second.pos), (&None, &None));
+    }
+    assert_eq!(shown(CONLLU.replace("\tRB", ""), Format::Conllu), ["\"s=1\"!", "10=New York"]);
+}
+
+#[test]
+fn open_sesames_blocks_of_one_sentence_are_one_record() {
+    let block = |marks: [&str; 2]| {
+        let row = |id, form, marks| format!("{id}\t{form}\t_\t_\t_\t_\t7\t_\t_\t_\t_\t_\t{marks}\tO\n");
+        row(1, "Go", marks[0]) + &row(2, "home", marks[1]) + "\n"
+    };
+    let conll = block(["go.v\tMotion", "_\t_"]) + &block(["_\t_", "home.n\tBuildings"]);
+    let columns = Columns { given: Some(Given::Targets), ..Columns::default() };
+    let pieces = read_with(conll.as_bytes(), Format::Conll, &Settings { columns, ..Settings::default() }).unwrap().0;
+    let target = |token, lu: &str| {
+        let mut target = GivenTarget::new([token]);
+        target.lu = Some(lu.into());
+        target
+    };
+    let mut wanted = Tokenized::new(["Go", "home"]);
+    wanted.targets = Some(vec![target(0, "go.v"), target(1, "home.n")]);
+    assert_eq!(pieces.iter().map(show).collect::<Vec<_>>(), ["7=Go|home"]);
+    assert_eq!(pieces[0].input, Ok(Input::Tokens(wanted)));
+}
+
+#[test]
+fn a_record_over_the_limit_is_bad_and_the_next_is_read() {
+    const OVER: u64 = MAX_RECORD_BYTES as u64 + 1;
+    for (format, before, after) in [
+        (Format::Text, "", "\nGo."),
+        (Format::Prose, "", "\n\nGo."),
+        (Format::Jsonl, "[\"", "\", {\"text\": \"Go.\"}]"),
+        (Format::Csv, "text\n\"a\n", "\nb\"\nGo."),
+    ] {
+        let pieces = pieces(before.as_bytes().chain(io::repeat(b'a').take(OVER)).chain(after.as_bytes()), format);
+        assert!(pieces[0].input.as_ref().unwrap_err().to_string().contains("64 MiB"), "{format:?}");
+        assert_eq!((pieces.len(), &pieces[1].input), (2, &Ok(Input::Text("Go.".into()))), "{format:?}");
+        assert_eq!(pieces[1].start.char_offset as u64, if format == Format::Prose { OVER + 2 } else { 0 });
+    }
+}

@@ -2,12 +2,46 @@
 
 use super::corpus;
 
+const EXAMPLES: &str = "\
+Examples:
+  kid-infer --text \"He received the book as a gift from his uncle.\"
+  kid-infer reviews.csv --column review --keep stars -o frames.csv
+  kid-infer articles/ --only Attack+,Killing+ -o attacks.jsonl --resume";
+
+const MANUAL: &str = "\
+Records in:
+  {\"id\": \"a7\", \"text\": \"He received the book. It was a gift.\"}
+  {\"tokens\": [\"She\", \"gave\", \"up\"], \"targets\": [{\"tokens\": [1, 2], \"lu\": \"give up.v\"}]}
+  Given tokens are one sentence and are kept as they are. Given lemmas, pos, heads and
+  targets replace the parser's own.
+
+Records out:
+  One for each sentence, in input order: id, sentence, offset, text, tokens and frames.
+  Offsets count Unicode code points from 0, and ends are exclusive.
+
+Limits:
+  Running text without sentence ends is cut into windows of at most 200 tokens.
+  A line, row, array element or paragraph over 64 MiB is a bad record, and so is a
+  given sentence of over 1,024 tokens.
+
+Exit status:
+  0    All is parsed, or the reader of the output has gone.
+  1    Some records were bad. Each has a message, and all others are in the output.
+  2    The run could not start, or could not write.
+  130  Ctrl-C stopped it. The output has whole lines.";
+
 /// Reads English and says who did what to whom, in FrameNet's terms.
+///
+/// For each sentence it finds the words that evoke a frame (a kind of situation, such as Receiving), and the phrases
+/// that fill the frame's roles (such as Recipient and Theme). Without a command, it parses.
 #[derive(Debug, clap::Parser)]
-#[command(name = "kid-infer", version, args_conflicts_with_subcommands = true)]
+#[command(name = "kid-infer", version, args_conflicts_with_subcommands = true, max_term_width = 100)]
+#[command(after_help = EXAMPLES, after_long_help = format!("{EXAMPLES}\n\n{MANUAL}"))]
 pub struct Cli {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub parse: super::parse::Args,
 }
 
 #[derive(Debug, clap::Subcommand)]

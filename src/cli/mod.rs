@@ -4,22 +4,39 @@ mod args;
 mod corpus;
 mod features;
 mod model_args;
+mod parse;
 
 use std::ffi::OsString;
+use std::fmt::Display;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
 
+use crate::formats::write::harmless;
 use args::{Cli, Command};
 
 /// Runs the program. The first argument is its own name.
 pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let outcome = match Cli::parse_from(args).command {
-        Command::Corpus(args) => corpus::run(&args),
-        Command::Features(args) => features::run(&args),
+    let cli = match Cli::try_parse_from(args) {
+        Ok(cli) => cli,
+        Err(message) => {
+            let _ = message.print();
+            return ExitCode::from(if message.use_stderr() { 2 } else { 0 });
+        }
+    };
+    let outcome = match cli.command {
+        None => parse::run(&cli.parse),
+        Some(Command::Corpus(args)) => corpus::run(&args),
+        Some(Command::Features(args)) => features::run(&args),
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("kid-infer: {error}");
+        error.to_string().lines().for_each(say);
         ExitCode::from(2)
     })
+}
+
+/// Writes a line to standard error, which may be closed. A file's name or text in it cannot steer the terminal.
+fn say(message: impl Display) {
+    let _ = io::stderr().write_all(format!("kid-infer: {}\n", harmless(&message.to_string())).as_bytes());
 }

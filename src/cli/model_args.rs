@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use crate::{Device, ModelOptions, Precision};
+use crate::{Device, Model, ModelOptions, Precision, Result};
 
 /// More threads than this are a slip of the finger, and each would take its own buffers.
 const MAX_THREADS: u64 = 1024;
@@ -41,6 +41,13 @@ pub struct ModelArgs {
 impl ModelArgs {
     pub fn options(&self) -> ModelOptions {
         ModelOptions { device: self.device, precision: self.precision, frames: self.frames.clone() }
+    }
+
+    pub fn open(&self) -> Result<Model> {
+        match &self.weights {
+            Some(path) => Model::open_with(path, self.options()),
+            None => Model::bundled_with(self.options()),
+        }
     }
 
     /// `--threads`, or its default.

@@ -110,7 +110,7 @@ fn binary_files_are_refused_but_a_stray_nul_is_not() {
     let settings = Settings::default();
     let open = |bytes: &'static [u8]| Reader::open(bytes, Format::Text, &settings, false).err();
     for bytes in [&b"%PDF-1.4\n"[..], b"PK\x03\x04", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"W\0e\0 \0g\0o\0"] {
-        assert!(matches!(open(bytes), Some(Stop::Binary(_))), "{bytes:?}");
+        assert!(matches!(open(bytes), Some(Stop::NotText(_))), "{bytes:?}");
     }
     assert!(open(b"We sold the farm.\0\nThey bought it.\n").is_none());
 }

@@ -134,7 +134,7 @@ pub enum Warning {
 pub enum Stop {
     /// It does not hold text.
     #[error("{0}")]
-    Binary(&'static str),
+    NotText(&'static str),
     /// It lacks a column that was asked for.
     #[error("{0}")]
     Column(String),

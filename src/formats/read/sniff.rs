@@ -37,7 +37,7 @@ pub(super) fn open<'a>(
         None => {}
     }
     let head = source.buffered()?;
-    binary(&head[..head.len().min(HEAD_BYTES)], piped).map_or(Ok(source), |why| Err(Stop::Binary(why)))
+    binary(&head[..head.len().min(HEAD_BYTES)], piped).map_or(Ok(source), |why| Err(Stop::NotText(why)))
 }
 
 /// Enough to know any of [`MARKS`], without waiting for more than a pipe has sent.

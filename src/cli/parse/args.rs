@@ -1,0 +1,157 @@
+//! The flags of the parse command.
+
+use std::path::PathBuf;
+
+use encoding_rs::Encoding;
+
+use crate::cli::model_args::ModelArgs;
+use crate::formats::record::{Columns, Given};
+use crate::formats::{read, write};
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// Files or folders to parse [default: standard input, also named -]
+    ///
+    /// Files may be gzipped. A folder is read recursively, in sorted order, without names that start with a dot.
+    pub paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub input: InputArgs,
+
+    #[command(flatten)]
+    pub selection: SelectionArgs,
+
+    #[command(flatten)]
+    pub output: OutputArgs,
+
+    #[command(flatten)]
+    pub model: ModelArgs,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct InputArgs {
+    /// Parse this instead of a file
+    #[arg(long, value_name = "STRING", allow_hyphen_values = true, conflicts_with_all = ["paths", "encoding"])]
+    pub text: Option<String>,
+
+    /// How the input is laid out
+    ///
+    /// By default each file's extension decides, in any case, after .gz. Other files and standard input are text, and
+    /// other files of a folder are prose. In text, lines and jsonl, each line is answered as soon as it is complete,
+    /// so a pipe works as a dialogue.
+    #[arg(long, value_name = "FORMAT", ignore_case = true)]
+    pub input_format: Option<read::Format>,
+
+    /// The column or JSON key with the text, in any letter case [default: text]
+    #[arg(long, value_name = "NAME")]
+    pub column: Option<String>,
+
+    /// The column or JSON key with the id [default: id; without one, the line or row number]
+    #[arg(long, value_name = "NAME")]
+    pub id_column: Option<String>,
+
+    /// Copy these columns or JSON keys to the output
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub keep: Vec<String>,
+
+    /// The input's encoding, such as shift_jis or utf-16le
+    ///
+    /// A byte-order mark always decides. With neither, input is UTF-8, and a line that is not is read as
+    /// Windows-1252, with one warning for each file.
+    #[arg(long, value_name = "LABEL", value_parser = encoding)]
+    pub encoding: Option<&'static Encoding>,
+
+    /// Take this much from the input's gold frames, and predict the rest
+    #[arg(long, value_name = "PART")]
+    pub given: Option<Given>,
+
+    /// Use the heads in CoNLL-U input
+    ///
+    /// They follow other conventions than the heads that the model was trained on, so by default it finds its own.
+    #[arg(long)]
+    pub conllu_heads: bool,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Selection")]
+pub struct SelectionArgs {
+    /// Keep only these frames, and only sentences that have one
+    ///
+    /// Killing+ adds the frames that inherit from Killing. This is much faster than filtering afterwards, since a
+    /// word that cannot evoke a wanted frame is never encoded. `kid-infer inspect WORD` lists a word's frames.
+    #[arg(long, value_name = "FRAME,FRAME", value_delimiter = ',')]
+    pub only: Vec<String>,
+
+    /// Drop frames and elements that score less than this, from 0 to 1
+    #[arg(long, value_name = "P", allow_negative_numbers = true)]
+    pub min_score: Option<f32>,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputArgs {
+    /// What to write
+    ///
+    /// By default the output file's extension decides. Without one it is pretty on a terminal, and jsonl elsewhere.
+    #[arg(long, value_name = "FORMAT", ignore_case = true)]
+    pub format: Option<write::Format>,
+
+    /// Write to this file instead of standard output
+    ///
+    /// The output grows in FILE.partial, and replaces FILE only when it is finished.
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+
+    /// Go on with an interrupted -o run
+    ///
+    /// The result has the bytes of an unbroken run. It is refused if the input, the model or the options have
+    /// changed. Where there is nothing to go on with, the run starts from the beginning.
+    #[arg(long, requires = "output")]
+    pub resume: bool,
+
+    /// Add each token's lemma, part of speech, head and offsets
+    #[arg(long)]
+    pub syntax: bool,
+}
+
+impl InputArgs {
+    pub fn settings(&self) -> read::Settings {
+        let usual = Columns::default();
+        let mut keep: Vec<String> = Vec::new();
+        for name in self.keep.iter().map(|name| name.trim()) {
+            keep.extend((!name.is_empty() && !keep.iter().any(|kept| kept == name)).then(|| name.to_owned()));
+        }
+        let (text, id) = (self.column.clone().unwrap_or(usual.text), self.id_column.clone().unwrap_or(usual.id));
+        read::Settings {
+            columns: Columns { text, id, keep, given: self.given },
+            id_named: self.id_column.is_some(),
+            encoding: self.encoding,
+            conllu_heads: self.conllu_heads,
+        }
+    }
+
+    /// The flags that were given and mean something only in some formats, each with those formats.
+    pub fn format_flags(&self) -> impl Iterator<Item = (&'static str, &'static [read::Format])> {
+        use read::Format::{Conll, Conllu, Csv, Jsonl};
+        let flags: [(_, _, &[_]); 5] = [
+            (self.column.is_some(), "--column", &[Csv, Jsonl]),
+            (self.id_column.is_some(), "--id-column", &[Csv, Jsonl]),
+            (!self.keep.is_empty(), "--keep", &[Csv, Jsonl]),
+            (self.given.is_some(), "--given", &[Jsonl, Conll]),
+            (self.conllu_heads, "--conllu-heads", &[Conllu]),
+        ];
+        flags.into_iter().filter(|&(given, ..)| given).map(|(_, flag, formats)| (flag, formats))
+    }
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+    // Python and iconv spell some labels with other hyphens than the web does: latin-1, utf_16_le, utf-8-sig.
+    let label = label.to_ascii_lowercase().replace('_', "-");
+    let label = label.trim_end_matches("-sig");
+    [label, &label.replace('-', ""), &label.replace("16-", "16")]
+        .into_iter()
+        .find_map(|label| Encoding::for_label_no_replacement(label.as_bytes()))
+        .ok_or("use a label such as utf-8, utf-16le, windows-1252, iso-8859-2, macintosh, shift_jis or gbk")
+}

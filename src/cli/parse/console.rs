@@ -1,0 +1,94 @@
+//! What a run tells the user on standard error: messages, the progress bar and the closing count.
+
+use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+
+use super::checkpoint::Tally;
+use super::output::Destination;
+use crate::cli::say;
+
+/// A shorter run to standard output is a filter in a pipeline, and says nothing unless something is wrong.
+const LONG_RUN: Duration = Duration::from_secs(2);
+
+pub struct Console {
+    bar: Option<ProgressBar>,
+    to_file: bool,
+    typed: bool,
+    started: Instant,
+    /// How many sentences an earlier run wrote.
+    resumed: u64,
+}
+
+impl Console {
+    /// `typed` says that a person is typing the input.
+    pub fn new(destination: &Destination, typed: bool) -> Self {
+        let to_file = destination.file().is_some();
+        let shown = io::stderr().is_terminal() && !typed && !destination.is_terminal();
+        let bar = shown.then(|| ProgressBar::no_length().with_style(style("{spinner} {msg}")));
+        Self { bar, to_file, typed, started: Instant::now(), resumed: 0 }
+    }
+
+    pub fn has_bar(&self) -> bool {
+        self.bar.is_some()
+    }
+
+    fn is_job(&self) -> bool {
+        self.to_file || (!self.typed && self.started.elapsed() >= LONG_RUN)
+    }
+
+    fn visible_bar(&self) -> Option<&ProgressBar> {
+        self.bar.as_ref().filter(|_| self.is_job())
+    }
+
+    /// Shows that so many files have been found, while a large folder is listed.
+    pub fn listing(&self, files: u64) {
+        if let Some(bar) = self.visible_bar() {
+            bar.set_message(format!("found {} files", HumanCount(files)));
+        }
+    }
+
+    /// `bytes` is the size of the input, if that is known.
+    pub fn start(&mut self, bytes: Option<u64>, done: &Tally) {
+        if self.typed {
+            say("type a sentence and press Enter; Ctrl-D ends");
+        }
+        self.finish();
+        self.bar = self.bar.take().map(|_| {
+            let bar = match bytes {
+                Some(bytes) => ProgressBar::new(bytes).with_style(style("{wide_bar} {percent:>3}%  {msg}, {eta} left")),
+                None => ProgressBar::no_length().with_style(style("{spinner} {msg}")),
+            };
+            let bar = bar.with_position(done.read);
+            bar.reset_eta();
+            bar
+        });
+        (self.started, self.resumed) = (Instant::now(), done.sentences);
+    }
+
+    pub fn show(&self, messages: &[String], tally: &Tally) {
+        let say_all = || messages.iter().for_each(say);
+        let Some(bar) = self.visible_bar() else { return say_all() };
+        if !messages.is_empty() {
+            bar.suspend(say_all);
+        }
+        let rate = (tally.sentences - self.resumed) as f64 / self.started.elapsed().as_secs_f64();
+        bar.set_position(tally.read);
+        bar.set_message(format!("{} sentences, {}/s", HumanCount(tally.sentences), HumanCount(rate as u64)));
+    }
+
+    pub fn finish(&self) {
+        self.visible_bar().inspect(|bar| bar.finish_and_clear());
+    }
+
+    pub fn summarise(&self, tally: &Tally) {
+        if self.is_job() || tally.errors > 0 {
+            say(format_args!("{tally} in {:.1} s", self.started.elapsed().as_secs_f64()));
+        }
+    }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
+}

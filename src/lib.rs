@@ -10,6 +10,9 @@ pub mod cli;
 pub mod corpus;
 mod document;
 mod error;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod eval;
 #[doc(hidden)]
 pub mod formats;
 pub mod framenet;

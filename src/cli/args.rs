@@ -48,6 +48,12 @@ pub struct Cli {
 pub enum Command {
     /// Turn FrameNet's XML into the standard split and the ontology, as JSON
     Corpus(corpus::Args),
+    /// Score the model, or a prediction file, against gold records
+    Eval(super::eval::Args),
+    /// Show the model's card; a frame's elements, words and relations; or a word's frames
+    Inspect(super::inspect::Args),
+    /// Say what this machine will run on and why, and check every back end against the reference
+    Doctor(super::doctor::Args),
     /// Show the trainer what the networks would see of each sentence
     #[command(hide = true)]
     Features(super::features::Args),

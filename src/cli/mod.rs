@@ -2,9 +2,13 @@
 
 mod args;
 mod corpus;
+mod doctor;
+mod eval;
 mod features;
+mod inspect;
 mod model_args;
 mod parse;
+mod report;
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -28,6 +32,9 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
     let outcome = match cli.command {
         None => parse::run(&cli.parse),
         Some(Command::Corpus(args)) => corpus::run(&args),
+        Some(Command::Eval(args)) => eval::run(&args),
+        Some(Command::Inspect(args)) => inspect::run(&args),
+        Some(Command::Doctor(args)) => doctor::run(&args),
         Some(Command::Features(args)) => features::run(&args),
     };
     outcome.unwrap_or_else(|error| {

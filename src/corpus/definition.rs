@@ -50,3 +50,27 @@ fn plain(markup: &str) -> String {
     }
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_opening_is_two_plain_sentences_without_examples() {
+        let markup =
+            "<def-root>A <fen>Cook</fen>heats  <fen>Dish</fen>es, e.g. Soup.\nIt is hot. It is late.</def-root>";
+        assert_eq!(opening(markup), "A Cook heats Dishes, e.g. Soup. It is hot.");
+        assert_eq!(opening("<def-root>No stop <ex>She <t>cooks</t>.</ex></def-root>"), "No stop");
+    }
+
+    #[test]
+    fn a_long_opening_is_cut_between_words() {
+        assert_eq!(opening(&"café ".repeat(100)), format!("{}café…", "café ".repeat(59)));
+    }
+
+    #[test]
+    fn mentions_are_tagged_or_whole_words_outside_examples() {
+        let markup = "The <fen>cook</fen>'s Dish, not Timely. <ex><fex name=\"Heat\">Heat</fex></ex> At a Place.";
+        assert_eq!(mentions(markup, ["Cook", "Dish", "Time", "Heat", "Place"].into_iter()), ["Cook", "Dish", "Place"]);
+    }
+}

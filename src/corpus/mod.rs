@@ -6,6 +6,7 @@ mod frames;
 mod record;
 mod release;
 mod split;
+mod syntax;
 
 use foldhash::{HashMap, HashSet};
 use roxmltree::Node;
@@ -13,6 +14,7 @@ use roxmltree::Node;
 pub use annotation::Repairs;
 pub use record::{AnnotatedElement, AnnotatedFrame, AnnotatedSentence, AnnotatedTarget};
 pub use release::Release;
+pub use syntax::with_syntax;
 
 use crate::Result;
 use crate::framenet::Ontology;

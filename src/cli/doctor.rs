@@ -1,0 +1,118 @@
+//! `kid-infer doctor`: what this machine will run on and why, and a check of each back end against the reference.
+
+use std::process::ExitCode;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::model_args::ModelArgs;
+use super::report::{self, Page};
+use crate::backend::verify::{self, Deviation};
+use crate::{Device, Error, Info, Precision, Result};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    model: ModelArgs,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Ok,
+    Failed,
+    Unavailable,
+}
+
+/// What came of trying one device at one precision.
+#[derive(Debug, Serialize)]
+struct Check {
+    device: String,
+    precision: String,
+    status: Status,
+    hardware: Option<String>,
+    deviation: Option<Deviation>,
+    tolerance: f32,
+    /// Why it could not be opened or run.
+    error: Option<String>,
+}
+
+/// Exits 1 if a back end that the machine has gives wrong answers.
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let info = args.model.open()?.info().clone();
+    let on_the_host =
+        [(Device::Reference, Precision::F32), (Device::Cpu, Precision::F32), (Device::Cpu, Precision::Int8)];
+    let mut checks = Vec::from(on_the_host.map(|(device, precision)| check(&args.model, device, precision)));
+    let mut gpus = (0..).map(|number| check(&args.model, Device::Cuda(number), Precision::F16));
+    // The first is listed even if it is missing, since users want to know why.
+    checks.extend(gpus.next());
+    checks.extend(gpus.take_while(|gpu| gpu.hardware.is_some()));
+
+    let ok = checks.iter().all(|check| check.status != Status::Failed);
+    let threads = args.model.threads();
+    if args.json {
+        report::print_json(&json!({"ok": ok, "info": info, "threads": threads, "checks": checks}))?;
+    } else {
+        as_page(&args.model, &info, &checks).print()?;
+    }
+    Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn check(args: &ModelArgs, device: Device, precision: Precision) -> Check {
+    let tolerance = verify::tolerance(precision);
+    let model = ModelArgs { device, precision, ..args.clone() }.open();
+    let hardware = model.as_ref().ok().map(|model| model.info().hardware.clone());
+    let outcome = model.and_then(|model| model.self_check());
+    Check {
+        device: device.to_string(),
+        precision: precision.to_string(),
+        status: match &outcome {
+            Ok(deviation) if deviation.within(tolerance) => Status::Ok,
+            Err(Error::DeviceUnavailable(_)) => Status::Unavailable,
+            _ => Status::Failed,
+        },
+        hardware,
+        tolerance,
+        error: outcome.as_ref().err().map(Error::to_string),
+        deviation: outcome.ok(),
+    }
+}
+
+fn as_page(args: &ModelArgs, info: &Info, checks: &[Check]) -> Page {
+    const LABEL: usize = 17;
+    let mut page = Page::default();
+    page.heading(format_args!("kid-infer {}", info.version));
+    page.field("  model", LABEL, &info.sha256);
+    page.field("  runs on", LABEL, format_args!("{} ({}), {}", info.device, info.hardware, info.precision));
+    let reason = match &info.fallback {
+        Some(cause) => format!("CUDA cannot be used: {cause}"),
+        None if args.device != Device::Auto => "--device asks for it".into(),
+        None if args.precision != Precision::Auto => "--precision asks for it".into(),
+        None => "CUDA passed its self-check".into(),
+    };
+    page.field("  because", LABEL, reason);
+    page.field("  threads", LABEL, args.threads());
+
+    page.heading("Each back end against the reference");
+    for check in checks {
+        let status = match check.status {
+            Status::Ok => "ok",
+            Status::Failed => "FAILED",
+            Status::Unavailable => "unavailable",
+        };
+        let measured = check.deviation.map(|Deviation { probability, regret, choices, differing }| {
+            let (agreeing, off) = (choices.saturating_sub(differing), probability.max(regret));
+            format!("{agreeing} of {choices} choices agree, scores within {off:.1e} (limit {})", check.tolerance)
+        });
+        let notes: Vec<_> = [&measured, &check.error, &check.hardware].into_iter().flatten().cloned().collect();
+        page.field(
+            &format!("  {} {}", check.device, check.precision),
+            LABEL,
+            format_args!("{status}: {}", notes.join("; ")),
+        );
+    }
+    page
+}

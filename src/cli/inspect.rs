@@ -1,0 +1,173 @@
+//! `kid-infer inspect`: the model's card, a frame, or a word's frames.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde_json::{Value, json};
+
+use super::model_args::ModelArgs;
+use super::report::{self, Page};
+use crate::error::did_you_mean;
+use crate::framenet::{CoreType, FrameEntry, FrameId, Ontology};
+use crate::{Device, Error, Model, Result};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A frame's name, such as Commerce_buy, or a word or phrase, such as "gave up" [default: the model's card]
+    #[arg(value_name = "FRAME|WORD")]
+    name: Vec<String>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// A model file [default: the model built into the program]
+    #[arg(long, value_name = "FILE")]
+    weights: Option<PathBuf>,
+    /// Add your own frames and lexical units, from a JSON file
+    #[arg(long, value_name = "FILE")]
+    frames: Option<PathBuf>,
+}
+
+/// How each kind of relation reads from the child's side, and from the parent's.
+const RELATIONS: [(&str, &str, &str); 10] = [
+    ("Inheritance", "inherits from", "is inherited by"),
+    ("Perspective_on", "is a view of", "is viewed as"),
+    ("Using", "uses", "is used by"),
+    ("Subframe", "is a part of", "has the parts"),
+    ("Precedes", "comes after", "comes before"),
+    ("Causative_of", "is caused by", "causes"),
+    ("Inchoative_of", "begins with", "is the start of"),
+    ("Metaphor", "is a metaphor from", "is a metaphor for"),
+    ("ReFraming_Mapping", "took units from", "gave units to"),
+    ("See_also", "see also", "is referred to by"),
+];
+const LABEL: usize = 21;
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let (weights, frames) = (args.weights.clone(), args.frames.clone());
+    let model = ModelArgs { weights, frames, device: Device::Cpu, ..ModelArgs::default() }.open()?;
+    let (object, page) = if args.name.is_empty() { card(&model) } else { look_up(&model, args.name.join(" ").trim())? };
+    if args.json { report::print_json(&object) } else { page.print() }?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// `Killing` is the frame and `killing` the word. A name that is no word may be a frame's in any case.
+fn look_up(model: &Model, name: &str) -> Result<(Value, Page)> {
+    let ontology = model.ontology();
+    if let Some(id) = ontology.find(name) {
+        return Ok(frame(ontology, ontology.frame(id)));
+    }
+    let mut senses = model.senses(name);
+    if senses.is_empty() {
+        let has_unit = |frame: &FrameEntry| frame.units.iter().any(|unit| unit.name == name);
+        let frames = (0..).map(FrameId).zip(ontology.frames()).filter(|(_, frame)| has_unit(frame));
+        senses.extend(frames.map(|(id, _)| (name.to_owned(), id)));
+    }
+    if !senses.is_empty() {
+        return Ok(word(ontology, name, &senses));
+    }
+    let spelt = name.replace(' ', "_");
+    let found = ontology.frames().iter().find(|frame| frame.name.eq_ignore_ascii_case(&spelt));
+    found.map(|entry| frame(ontology, entry)).ok_or_else(|| {
+        let hint = did_you_mean(&spelt, ontology.frames().iter().map(|frame| frame.name.as_str()));
+        Error::Input(format!("{name:?} is neither a frame nor a word that evokes one{hint}"))
+    })
+}
+
+fn card(model: &Model) -> (Value, Page) {
+    let (info, frames) = (model.info(), model.ontology().frames());
+    let counts = json!({
+        "frames": frames.len(),
+        "elements": frames.iter().map(|frame| frame.elements.len()).sum::<usize>(),
+        "lexical_units": frames.iter().map(|frame| frame.units.len()).sum::<usize>(),
+        "relations": model.ontology().relations().len(),
+    });
+    let object = json!({"version": info.version, "sha256": info.sha256, "ontology": counts, "card": model.card()});
+    let mut page = Page::default();
+    page.heading(format_args!("Model {}", info.sha256));
+    outline(&mut page, 1, "ontology", &counts);
+    model.card().as_object().into_iter().flatten().for_each(|(key, value)| outline(&mut page, 1, key, value));
+    (object, page)
+}
+
+/// Any JSON value, as indented fields.
+fn outline(page: &mut Page, depth: usize, key: &str, value: &Value) {
+    const LABEL: usize = 32;
+    let label = format!("{}{}", "  ".repeat(depth), key.replace('_', " "));
+    match value {
+        Value::Object(fields) => {
+            page.line(label);
+            fields.iter().for_each(|(key, value)| outline(page, depth + 1, key, value));
+        }
+        Value::Array(items) if items.iter().any(|item| !item.is_number()) => {
+            items.iter().enumerate().for_each(|(at, item)| outline(page, depth, if at == 0 { key } else { "" }, item));
+        }
+        Value::String(text) => page.field(&label, LABEL, text),
+        other => page.field(&label, LABEL, other),
+    }
+}
+
+fn frame(ontology: &Ontology, frame: &FrameEntry) -> (Value, Page) {
+    let relations: Vec<_> =
+        ontology.relations().iter().filter(|r| r.parent == frame.name || r.child == frame.name).collect();
+    let mut units: Vec<&str> = frame.units.iter().map(|unit| unit.name.as_str()).collect();
+    units.sort_unstable();
+    let elements = frame.elements.iter().map(|element| {
+        json!({"name": element.name, "core": element.core_type == CoreType::Core, "core_type": element.core_type})
+    });
+    let object = json!({
+        "name": frame.name,
+        "definition": frame.definition,
+        "elements": elements.collect::<Value>(),
+        "lexical_units": units,
+        "relations": relations,
+    });
+
+    let mut page = Page::default();
+    page.heading(&frame.name);
+    page.field("", 1, &frame.definition);
+    page.heading("Elements");
+    for (kind, label) in [
+        (CoreType::Core, "core"),
+        (CoreType::CoreUnexpressed, "core, unexpressed"),
+        (CoreType::Peripheral, "peripheral"),
+        (CoreType::ExtraThematic, "extra-thematic"),
+    ] {
+        list(&mut page, label, frame.elements.iter().filter(|each| each.core_type == kind).map(|each| &*each.name));
+    }
+    page.heading("Words");
+    page.field("", 1, if units.is_empty() { "none: it only links other frames".into() } else { units.join(", ") });
+    if !relations.is_empty() {
+        page.heading("Relations");
+    }
+    let mut kinds = RELATIONS.to_vec();
+    for relation in &relations {
+        if kinds.iter().all(|(kind, ..)| *kind != relation.kind) {
+            kinds.push((&relation.kind, "is related to", "is related to"));
+        }
+    }
+    for (kind, as_child, as_parent) in kinds {
+        let links = relations.iter().filter(|relation| relation.kind == kind);
+        list(&mut page, as_child, links.clone().filter(|link| link.child == frame.name).map(|link| &*link.parent));
+        list(&mut page, as_parent, links.filter(|link| link.parent == frame.name).map(|link| &*link.child));
+    }
+    (object, page)
+}
+
+fn list<'a>(page: &mut Page, label: &str, names: impl Iterator<Item = &'a str>) {
+    let names: Vec<_> = names.collect();
+    if !names.is_empty() {
+        page.field(&format!("  {label}"), LABEL, names.join(", "));
+    }
+}
+
+fn word(ontology: &Ontology, word: &str, senses: &[(String, FrameId)]) -> (Value, Page) {
+    let mut page = Page::default();
+    let mut frames = Vec::new();
+    for (unit, id) in senses {
+        let FrameEntry { name, definition, .. } = ontology.frame(*id);
+        page.heading(format_args!("{unit} → {name}"));
+        page.field("", 1, definition);
+        frames.push(json!({"name": name, "lu": unit, "definition": definition}));
+    }
+    (json!({"word": word, "frames": frames}), page)
+}

@@ -1,0 +1,1 @@
+"""Trains the front end and KID, and exports the model file that `kid-infer` runs."""

@@ -1,0 +1,126 @@
+"""Annotated sentences as KID reads them, and batches of them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from .files import Record
+from .fkg import Graph
+from .tables import Floats, Ints, Rows
+
+MAX_STEPS = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    first: int
+    last: int
+    places: NDArray[np.uint8]
+    frame: int
+    candidates: list[int]
+    evidence: Floats  # candidates × 3: see `Senses.evidence`
+    arguments: list[tuple[int, int, int]]  # first token, last token and role, from left to right
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    words: Ints
+    features: Ints
+    heads: Ints  # a root heads itself
+    targets: list[Target]
+
+
+class Senses:
+    """How often each lexical unit has each frame. A learned mix of these counts is a sense's prior."""
+
+    def __init__(self, full_text: Iterable[Record], exemplars: Iterable[Record]) -> None:
+        annotated = [(line.get("document"), f["lu"], f["name"]) for line in full_text for f in line["frames"]]
+        self.by_document = Counter(annotated)
+        self.full_text = Counter((unit, frame) for _, unit, frame in annotated)
+        self.exemplars = Counter((f["lu"], f["name"]) for line in exemplars for f in line["frames"])
+
+    def evidence(self, unit: str, frame: str, document: str | None = "") -> tuple[float, float, float]:
+        """Log counts for a sentence of `document`, or for an exemplar if that is None.
+
+        A document's own annotations do not count, as they will not in new text. Exemplars are chosen to show every
+        sense, not drawn from running text, so they have a number of their own.
+        """
+        shown = float(np.log1p(self.exemplars[unit, frame]))
+        if document is None:
+            return 0, 0, shown
+        return float(np.log1p(2 * (self.full_text[unit, frame] - self.by_document[document, unit, frame]))), shown, 0
+
+
+def arguments(frame: Record, graph: Graph) -> list[tuple[int, int, int]]:
+    """The elements that the decoder can build: from left to right, without one that overlaps an earlier one."""
+    kept: list[tuple[int, int, int]] = []
+    for element in sorted(frame["elements"], key=lambda element: (element["span"][0], -element["span"][1])):
+        (start, end), role = element["span"], graph.elements.get((frame["name"], element["name"]))
+        if role is not None and (not kept or kept[-1][1] < start):
+            kept.append((start, end - 1, role))
+    return kept[: MAX_STEPS - 1]
+
+
+def encode(
+    gold: Iterable[Record], described: Iterable[Record], words: Rows, features: Rows, graph: Graph, senses: Senses
+) -> Iterator[Example]:
+    """Joins gold sentences with what `Engine.kid_features` says of them."""
+    names = list(graph.frames)
+
+    def target(frame: Record, places: list[int], document: str | None) -> Target:
+        tokens, node = frame["target"]["tokens"], graph.frames[frame["name"]]
+        candidates = list(dict.fromkeys([*graph.units.get(frame["lu"], []), node]))
+        evidence = np.array([senses.evidence(frame["lu"], names[c], document) for c in candidates], dtype=np.float32)
+        placed = np.array(places, dtype=np.uint8)
+        return Target(tokens[0], tokens[-1], placed, node, candidates, evidence, arguments(frame, graph))
+
+    for line, seen in zip(gold, described, strict=True):
+        heads = np.array([at if head is None else head for at, head in enumerate(seen["heads"])])
+        targets = [target(*pair, line.get("document")) for pair in zip(line["frames"], seen["places"], strict=True)]
+        if targets:
+            yield Example(words.of(seen["vectors"]), features.of_each(seen["features"]), heads, targets)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """S sentences of T tokens each, with B targets in all. Ragged lists are padded with -1."""
+
+    words: Tensor  # S × T
+    features: Tensor  # S × T × features
+    heads: Tensor  # S × T
+    sentences: Tensor  # B
+    spans: Tensor  # B × 2
+    places: Tensor  # B × T
+    frames: Tensor  # B
+    candidates: Tensor  # B × most candidates
+    evidence: Tensor  # B × most candidates × 3
+    arguments: Tensor  # B × (most arguments + 1) × 3
+
+    @classmethod
+    def of(cls, examples: Sequence[Example], device: torch.device | str = "cpu") -> "Batch":
+        targets = [target for example in examples for target in example.targets]
+        candidates = np.full((len(targets), max(len(target.candidates) for target in targets)), -1)
+        evidence = np.zeros((*candidates.shape, 3), dtype=np.float32)
+        steps = np.full((len(targets), max(len(target.arguments) for target in targets) + 1, 3), -1)
+        for row, target in enumerate(targets):
+            candidates[row, : len(target.candidates)] = target.candidates
+            evidence[row, : len(target.candidates)] = target.evidence
+            steps[row, : len(target.arguments)] = np.reshape(target.arguments, (-1, 3))
+        arrays = (
+            np.stack([example.words for example in examples]),
+            np.stack([example.features for example in examples]),
+            np.stack([example.heads for example in examples]),
+            np.repeat(np.arange(len(examples)), [len(example.targets) for example in examples]),
+            np.array([(target.first, target.last) for target in targets]),
+            np.stack([target.places for target in targets]).astype(np.int64),
+            np.array([target.frame for target in targets]),
+            candidates,
+            evidence,
+            steps,
+        )
+        return cls(*(torch.from_numpy(array).to(device) for array in arrays))

@@ -1,0 +1,80 @@
+"""KID's layers: section 4 of Zheng et al. (2022). `objective` trains them, and `decoding` parses with them."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .examples import Batch
+from .fkg import Graph, Rgcn
+from .layers import FORBIDDEN, Ffn, Network, bilstm
+from .settings import KidSizes
+
+PLACES = 48
+# A token's place joins `target_layer`'s input as a one-hot vector of this length, so that it is heard from the start.
+PLACE_SCALE = 4.0
+
+
+class Kid(Network):
+    def __init__(self, sizes: KidSizes, vectors: Tensor, feature_rows: int, graph: Graph) -> None:
+        super().__init__(vectors, feature_rows, sizes.features)
+        self.target_layer = sizes.target_layer
+        d_h, d_n = 2 * sizes.hidden, sizes.node
+        inputs = [vectors.shape[1] + sizes.features] + [d_h] * (sizes.layers - 1)
+        inputs[sizes.target_layer] += PLACES
+        self.layers = nn.ModuleList(bilstm(size, sizes.hidden) for size in inputs)
+        self.gcn = nn.Linear(d_h, d_h)
+        self.span = Ffn(2 * d_h, sizes.ffn, d_n)
+        self.frame = Ffn(d_n, sizes.ffn, d_n)
+        self.fsg = nn.Linear(2 * d_n, d_n)
+        self.start = Ffn(d_n, sizes.ffn, d_h)
+        self.end = Ffn(d_n + d_h, sizes.ffn, d_h)
+        self.role = Ffn(2 * d_n, sizes.ffn, d_n)
+        self.rgcn = Rgcn(graph, d_n)
+        self.prior_mix = nn.Parameter(torch.tensor([0.7, 0.0, 0.7]))
+
+    def encode(self, batch: Batch) -> Tensor:
+        """Equations 2 and 3: `h`, as targets × tokens × d_h."""
+        alpha = self.embed(batch.words, batch.features)
+        for depth, layer in enumerate(self.layers):
+            if depth == self.target_layer:
+                places = F.one_hot(batch.places, PLACES) * PLACE_SCALE
+                alpha = torch.cat([alpha.index_select(0, batch.sentences), places], dim=-1)
+            alpha = self.drop(layer(alpha)[0])
+
+        tokens = batch.heads.shape[1]
+        arcs = F.one_hot(batch.heads, tokens).float()
+        adjacency = (arcs + arcs.mT + torch.eye(tokens, device=arcs.device)).clamp(max=1)
+        scale = adjacency.sum(-1).rsqrt()
+        adjacency = adjacency * scale[:, :, None] * scale[:, None, :]
+        return alpha + F.relu(self.gcn(adjacency[batch.sentences] @ alpha))
+
+    def q(self, h_i: Tensor, h_j: Tensor) -> Tensor:
+        """Equation 4."""
+        pi: Tensor = self.span(torch.cat([h_j - h_i, h_j + h_i], dim=-1))
+        return pi
+
+    def message(self, pi: Tensor, y: Tensor) -> Tensor:
+        """Equation 13's node, times the weight of the FSG's GCN."""
+        return F.linear(self.drop(torch.cat([pi, y], dim=-1)), self.fsg.weight)
+
+    def snapshots(self, centre: Tensor, leaves: Tensor) -> Tensor:
+        """Equations 11 and 12: `g` before each of targets × leaves, and after the last, from the nodes' messages.
+
+        The FSG is a star, so its GCN needs only the running sum and the running maximum of the leaves.
+        """
+        degree = torch.arange(1, leaves.shape[1] + 2, device=leaves.device)[:, None]
+        edge = (2 * degree).rsqrt()
+        total = F.pad(leaves.cumsum(1), (0, 0, 1, 0))
+        most = F.pad(leaves.cummax(1).values, (0, 0, 1, 0), value=FORBIDDEN)
+        centre = centre[:, None]
+        return F.relu(torch.maximum(centre / degree + total * edge, most / 2 + centre * edge) + self.fsg.bias)
+
+
+def allowed_ends(free: Tensor, start: Tensor) -> Tensor:
+    """An argument ends at or after its start, and before the next token that is taken."""
+    onward = torch.arange(free.shape[-1], device=free.device) >= start[..., None]
+    return onward & ((onward & ~free).cumsum(-1) == 0)
+
+
+def among(scores: Tensor, allowed: Tensor) -> Tensor:
+    return scores.masked_fill(~allowed, FORBIDDEN)

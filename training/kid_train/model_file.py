@@ -1,0 +1,173 @@
+"""Writes and reads the model file. `docs/model-file.md` describes it."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from .files import Record, TrainingError, replacing
+from .fkg import Graph
+from .kid import PLACE_SCALE, PLACES, Kid
+from .lemmas import Lemmas
+from .settings import KidSizes, TaggerSizes
+from .tables import Rows, Vectors
+from .tagger import Tagger
+
+FORMAT_VERSION = 1
+DIRECTIONS = {"forward": "", "backward": "_reverse"}
+Tensors = dict[str, Tensor]
+
+
+@dataclass
+class Model:
+    """All that the file holds. Without `kid` it is a front end, which gives syntax and no frames."""
+
+    ontology: Record
+    vectors: Vectors
+    lemmas: Lemmas
+    tagger: Tagger
+    tagger_features: Rows
+    tags: Rows
+    targets: dict[str, float] = field(default_factory=dict)  # the target filter's weight for each feature
+    senses: dict[str, float] = field(default_factory=dict)  # the prior of each "unit frame"
+    kid: Kid | None = None
+    kid_features: Rows = field(default_factory=lambda: Rows([]))
+    calibration: list[float] = field(default_factory=lambda: [1.0, 0.0, 1.0, 0.0])
+    card: Record = field(default_factory=dict)
+
+
+def save(model: Model, path: Path) -> None:
+    metadata = {
+        "format": "kid-infer",
+        "format_version": str(FORMAT_VERSION),
+        "architecture": "kid" if model.kid else "front-end",
+        "tagger_layers": str(len(model.tagger.layers)),
+        "card": json.dumps(model.card),
+    }
+    tensors = {
+        "ontology": text(json.dumps(model.ontology, separators=(",", ":"))),
+        "vectors": torch.from_numpy(model.vectors.data),
+        "vectors.scales": torch.from_numpy(model.vectors.scales),
+        "vectors.names": lines(model.vectors.rows.names),
+        "lemmas.irregular": lines(model.lemmas.irregular),
+        "lemmas.known": lines(model.lemmas.known),
+        "tagger.tags": lines(model.tags.names),
+        "tagger.features.names": lines(model.tagger_features.names),
+        **parameters("tagger", model.tagger),
+    }
+    for name, weights in ("targets", model.targets), ("senses", model.senses):
+        tensors |= {f"{name}.names": lines(weights), f"{name}.weights": torch.tensor(list(weights.values())).half()}
+    if model.kid:
+        metadata |= {"kid_layers": str(len(model.kid.layers)), "target_layer": str(model.kid.target_layer)}
+        tensors |= parameters("kid", model.kid) | {
+            "kid.features.names": lines(model.kid_features.names),
+            "kid.nodes.names": lines(model.kid.rgcn.graph.rows.names),
+            "kid.calibration": torch.tensor(model.calibration),
+        }
+    with replacing(path) as partial:
+        save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, partial, metadata)
+        partial.chmod(0o644)
+
+
+def text(string: str) -> Tensor:
+    return torch.frombuffer(bytearray(string.encode()), dtype=torch.uint8) if string else torch.zeros(0).byte()
+
+
+def lines(items: Iterable[str]) -> Tensor:
+    return text("".join(f"{item}\n" for item in items))
+
+
+def plain_names(network: Tagger | Kid) -> Iterator[tuple[str, str]]:
+    """The parameters that the file holds as they are: PyTorch's name for each, and the file's."""
+    for name, _ in network.named_parameters():
+        if name.startswith("rgcn.weights."):
+            yield name, f"rgcn.{name.split('.')[2]}"
+        elif not name.startswith(("layers.", "prior_mix")):
+            yield name, name.removeprefix("rgcn.")
+
+
+def parameters(prefix: str, network: Tagger | Kid) -> Tensors:
+    """An LSTM's two biases become one, and its weights for the one-hot places become the table `places`."""
+    state = network.state_dict()
+    tensors = {theirs: state[ours] for ours, theirs in plain_names(network)}
+    places = []
+    for depth in range(len(network.layers)):
+        for direction, suffix in DIRECTIONS.items():
+            ours, theirs = f"layers.{depth}.{{}}_l0{suffix}".format, f"layers.{depth}.{direction}"
+            weight = state[ours("weight_ih")]
+            if isinstance(network, Kid) and depth == network.target_layer:
+                places.append(weight[:, -PLACES:].T * PLACE_SCALE)
+                weight = weight[:, :-PLACES]
+            tensors[f"{theirs}.input.weight"] = weight
+            tensors[f"{theirs}.input.bias"] = state[ours("bias_ih")] + state[ours("bias_hh")]
+            tensors[f"{theirs}.recurrent"] = state[ours("weight_hh")]
+    if places:
+        tensors["places"] = torch.cat(places, dim=1)
+    return {f"{prefix}.{name}": tensor.cpu().half() for name, tensor in tensors.items()}
+
+
+def restore(prefix: str, network: Tagger | Kid, file: Tensors) -> None:
+    """The inverse of `parameters`."""
+    state = network.state_dict() | {ours: file[f"{prefix}.{theirs}"] for ours, theirs in plain_names(network)}
+    for depth in range(len(network.layers)):
+        for half, (direction, suffix) in enumerate(DIRECTIONS.items()):
+            ours, theirs = f"layers.{depth}.{{}}_l0{suffix}".format, f"{prefix}.layers.{depth}.{direction}"
+            weight = file[f"{theirs}.input.weight"].float()
+            if isinstance(network, Kid) and depth == network.target_layer:
+                weight = torch.cat([weight, file["kid.places"].float().chunk(2, dim=1)[half].T / PLACE_SCALE], dim=1)
+            state[ours("weight_ih")], state[ours("weight_hh")] = weight, file[f"{theirs}.recurrent"]
+            state[ours("bias_ih")] = file[f"{theirs}.input.bias"]
+            state[ours("bias_hh")] = torch.zeros(len(weight))
+    network.load_state_dict(state)
+    network.eval()
+
+
+def load(path: Path) -> Model:
+    with safe_open(path, "pt") as opened:
+        metadata, file = opened.metadata() or {}, {name: opened.get_tensor(name) for name in opened.keys()}  # noqa: SIM118
+    if metadata.get("format") != "kid-infer" or int(metadata["format_version"]) > FORMAT_VERSION:
+        raise TrainingError(f"{path} is not a kid-infer model, or is too new for this trainer")
+
+    def names(name: str) -> list[str]:
+        return file[name].numpy().tobytes().decode().split("\n")[:-1]
+
+    def weighted(name: str) -> dict[str, float]:
+        return dict(zip(names(f"{name}.names"), file[f"{name}.weights"].tolist(), strict=True))
+
+    def width(name: str) -> int:
+        return file[name].shape[-1]
+
+    vectors = Vectors(Rows(names("vectors.names")), file["vectors"].numpy(), file["vectors.scales"].numpy())
+    features, tags = Rows(names("tagger.features.names")), Rows(names("tagger.tags"))
+    tagger_sizes = TaggerSizes(
+        features=width("tagger.features"),
+        hidden=width("tagger.layers.0.forward.recurrent"),
+        layers=int(metadata["tagger_layers"]),
+        ffn=len(file["tagger.hidden.bias"]),
+        pointer=len(file["tagger.key.bias"]),
+        reach=width("tagger.distance") // 2,
+    )
+    tagger = Tagger(tagger_sizes, vectors.tensor(), len(features), len(tags))
+    restore("tagger", tagger, file)
+    ontology = json.loads(file["ontology"].numpy().tobytes())
+    lemmas = Lemmas(names("lemmas.irregular"), names("lemmas.known"))
+    model = Model(ontology, vectors, lemmas, tagger, features, tags, weighted("targets"), weighted("senses"))
+    model.card = json.loads(metadata["card"])
+    if metadata["architecture"] == "kid":
+        kid_sizes = KidSizes(
+            features=width("kid.features"),
+            hidden=width("kid.layers.0.forward.recurrent"),
+            layers=int(metadata["kid_layers"]),
+            target_layer=int(metadata["target_layer"]),
+            node=width("kid.nodes"),
+            ffn=len(file["kid.span.hidden.bias"]),
+        )
+        model.kid_features, model.calibration = Rows(names("kid.features.names")), file["kid.calibration"].tolist()
+        model.kid = Kid(kid_sizes, tagger.vectors, len(model.kid_features), Graph(ontology))
+        restore("kid", model.kid, file)
+    return model

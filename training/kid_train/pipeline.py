@@ -1,0 +1,115 @@
+"""From FrameNet to the model file. Each stage leaves its result in the work folder, and is skipped if that is there."""
+
+import json
+import sys
+from collections import Counter
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from . import calibration, distillation, kid_training, lemmas, model_file, target_filter, teacher, texts, vectors
+from .engine import Engine
+from .files import Record, TrainingError, read_records, write_records
+from .model_file import Model
+from .settings import Recipe
+
+# The share of the teacher's sentences that the tagger never sees, and is measured on.
+UNSEEN = 0.02
+
+CREDITS = [
+    "FrameNet 1.7: International Computer Science Institute, Berkeley; CC BY 3.0",
+    "Word vectors, and the model that labelled tags and heads: spaCy en_core_web_lg, by Explosion; MIT, vectors CC0",
+    "Lemma tables and example sentences: WordNet 3.0, Princeton University; WordNet licence",
+    "Text for the front end: MASC, American National Corpus project; CC BY 3.0 US",
+    "Text for the front end: books from Project Gutenberg, and State of the Union addresses; public domain",
+]
+
+
+@dataclass(frozen=True)
+class Sources:
+    framenet: Path
+    corpora: Path  # NLTK's folder of that name, for WordNet and the front end's text
+    teacher: str
+    vectors: str
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    engine: Engine
+    sources: Sources
+    recipe: Recipe
+    work: Path
+
+    def run(self, out: Path) -> Record:
+        """Writes the model file, and returns its scores on dev."""
+        front_end = self.front_end()
+        model = model_file.load(front_end)
+        full_text, dev = self.split("train"), self.corpus() / "dev.jsonl"
+        say("reading the corpus through the front end")
+        lessons = kid_training.Lessons(self.engine, front_end, model, full_text, self.split("exemplars"))
+        kid_training.train(model, lessons, self.recipe, self.work)
+
+        say("fitting the target filter and the calibration")
+        model.targets = target_filter.train(self.engine, front_end, full_text, self.split("dev"))
+        draft = self.work / "draft.safetensors"
+        model_file.save(model, draft)
+        model.calibration = calibration.fit(self.engine, draft, dev)
+        model_file.save(model, draft)
+        scores = {name: x for name, x in self.engine.evaluate(draft, dev).items() if isinstance(x, float)}
+        model.card |= {"name": "KID", "dev": scores, "recipe": asdict(self.recipe)}
+        model_file.save(model, out)
+        return scores
+
+    def corpus(self) -> Path:
+        folder = self.work / "corpus"
+        if not folder.exists():
+            say("reading FrameNet")
+            partial = self.work / "partial-corpus"
+            self.engine.output("corpus", self.sources.framenet, "--out", partial)
+            partial.rename(folder)
+        return folder
+
+    def split(self, name: str) -> list[Record]:
+        return list(read_records(self.corpus() / f"{name}.jsonl"))
+
+    def taught(self) -> list[Record]:
+        path, recipe = self.work / "taught.jsonl", self.recipe
+        if not path.exists():
+            sentences = texts.gather(
+                self.engine, self.corpus(), self.sources.corpora, recipe.teacher_exemplars, recipe.seed
+            )
+            write_records(path, teacher.label(self.sources.teacher, sentences))
+        return list(read_records(path))
+
+    def front_end(self) -> Path:
+        path, engine, recipe = self.work / "front-end.safetensors", self.engine, self.recipe
+        if path.exists():
+            return path
+        wordnet = self.sources.corpora / "wordnet"
+        if not wordnet.is_dir():
+            raise TrainingError(f"{wordnet} is missing; fetch NLTK's wordnet, or name its parent with --corpora")
+        ontology = json.loads((self.corpus() / "ontology.json").read_text(encoding="utf-8"))
+        taught = self.taught()
+        unseen = max(1, round(UNSEEN * len(taught)))
+
+        say("choosing the vocabulary")
+        forms = Counter(token for line in (*taught[unseen:], *self.split("exemplars")) for token in line["tokens"])
+        counts: Counter[str] = Counter()
+        for name, count in zip(engine.spell(forms, "vectors"), forms.values(), strict=True):
+            counts[name] += count
+        units = (unit for frame in ontology["frames"] for unit in frame["units"])
+        needed = engine.spell((lexeme["word"] for unit in units for lexeme in unit["lexemes"]), "vectors")
+        table = vectors.build(engine, self.sources.vectors, counts, needed, recipe.words, recipe.vector_size)
+
+        tagger, features, tags = distillation.train(engine, taught[unseen:], table, recipe, self.work / "tagging.pt")
+        model = Model(ontology, table, lemmas.build(engine, wordnet, ontology, table.rows), tagger, features, tags)
+        draft = self.work / "draft.safetensors"
+        model_file.save(model, draft)
+        agreement = distillation.agreement(engine, draft, taught[:unseen])
+        say(f"agreement with the teacher: {agreement}")
+        model.card = {"name": "front end", "agreement_with_teacher": agreement, "data": CREDITS}
+        model_file.save(model, path)
+        return path
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)

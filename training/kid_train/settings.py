@@ -1,0 +1,72 @@
+"""The sizes of the networks and the recipes that train them."""
+
+from dataclasses import dataclass, field, is_dataclass, replace
+from typing import Any
+
+from .files import TrainingError
+
+
+@dataclass(frozen=True)
+class TaggerSizes:
+    features: int = 64
+    hidden: int = 128
+    layers: int = 2
+    ffn: int = 256
+    pointer: int = 64
+    reach: int = 16
+
+
+@dataclass(frozen=True)
+class KidSizes:
+    features: int = 128
+    hidden: int = 192
+    layers: int = 2
+    target_layer: int = 1
+    node: int = 256
+    ffn: int = 256
+
+
+PAPER_SIZES = KidSizes(hidden=256, target_layer=0)
+
+
+@dataclass(frozen=True)
+class Phase:
+    """One run of the optimiser. The rate warms up, holds until `decay_from` of the way, then falls in a line."""
+
+    epochs: float
+    batch: int  # tokens for the tagger, targets for KID
+    rate: float
+    dropout: float
+    decay_from: float = 0.3
+    final_rate: float = 0.0  # as a share of `rate`
+    weight_decay: float = 0.03
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides what a model file holds, besides the data. The defaults made the bundled model."""
+
+    seed: int = 1
+    words: int = 45_000
+    vector_size: int = 192
+    teacher_exemplars: int = 60_000
+    tagger_sizes: TaggerSizes = field(default_factory=TaggerSizes)
+    tagging: Phase = Phase(epochs=1.6, batch=1200, rate=4e-3, dropout=0.05)
+    kid_sizes: KidSizes = field(default_factory=KidSizes)
+    pretraining: Phase = Phase(epochs=3, batch=192, rate=2e-3, dropout=0.15, final_rate=0.1)
+    tuning: Phase = Phase(epochs=5, batch=192, rate=7e-4, dropout=0.3, decay_from=0.1)
+    replay: float = 0.3  # exemplars in each epoch of tuning, as a share of the full text's targets
+
+
+def changed(settings: Any, name: str, value: str) -> Any:
+    """A copy with one setting, such as `tuning.epochs`, read from `value`."""
+    first, _, rest = name.partition(".")
+    if first not in vars(settings) or is_dataclass(vars(settings)[first]) != bool(rest):
+        raise TrainingError(f"there is no setting {name!r}; --help lists them")
+    if rest:
+        return replace(settings, **{first: changed(vars(settings)[first], rest, value)})
+    kind = type(settings).__annotations__[first]
+    try:
+        return replace(settings, **{first: kind(value)})
+    except ValueError as error:
+        raise TrainingError(f"{name} takes a number of type {kind.__name__}, not {value!r}") from error

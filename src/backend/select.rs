@@ -40,6 +40,8 @@ pub fn select(network: &Arc<Network>, device: Device, precision: Precision) -> R
     let engine = match device {
         Device::Reference => reference::open(network.clone()),
         Device::Cpu => super::cpu::open(network, precision)?,
+        #[cfg(feature = "cuda")]
+        Device::Cuda(ordinal) => super::cuda::open(network, ordinal)?,
         _ => return Err(Error::DeviceUnavailable(format!("this build has no {device} back end"))),
     };
     Ok(Selected { engine, device, precision, fallback: None })

@@ -1,0 +1,58 @@
+// Pointer attention by one warp: dot products, mask, softmax and argmax in one pass. No score leaves the registers.
+//
+//   query   [width]                 in shared or global memory
+//   keys    [count][width]          in global memory, wherever `key(i)` points
+//
+// 32 keys at a time are a panel's outputs, and the query is every row of the tile, so the tensor cores do the sums
+// across lanes. Lane l then takes the score of key l, and keeps a running maximum and a running softmax denominator.
+#pragma once
+
+#include "panel.cuh"
+
+// The bias that forbids a choice.
+constexpr float MASKED = -__builtin_huge_valf();
+
+struct Choice {
+    u32 index;
+    float probability;
+};
+
+// The best of the keys `from..to`, of which there must be one, by `key(i) . query + bias(i)`. The first of equals
+// wins. Lane l is asked for the bias of keys `from + l`, `from + l + 32`, and so on.
+//
+// The index is in range whatever the numbers are. If a score is NaN, so is the probability.
+template <class Key, class Bias>
+DEVICE Choice attend(const half *query, u32 width, u32 from, u32 to, Key key, Bias bias) {
+    const u32 g = lane_g(), t = lane_t();
+    float best = -3.0e38f, total = 0.0f;  // Finite, so that a masked score adds exp(-inf) and not exp(NaN).
+    u32 index = from;
+
+    for (u32 first = from; first < to; first += PANEL) {
+        const u32 own = first + lane_index();
+        const float own_bias = own < to ? bias(own) : MASKED;
+        const half *rows[4];
+        UNROLL for (u32 r = 0; r < 4; ++r) rows[r] = key(min(first + 4 * g + r, to - 1));
+
+        Sums sums;
+        for_chunks(width / PANEL,
+            [&](u32 chunk) {
+                const auto row = [&](u32 r) { return load(packed(rows[r] + chunk * PANEL + 8 * t)); };
+                return panel_of_rows(row(0), row(1), row(2), row(3));
+            },
+            [&](u32 chunk, const Panel &keys) { sums.add(keys, *packed(query + chunk * PANEL + 8 * t)); });
+
+        const float4 four = sums.row(0);
+        const float score = own_bias + (t == 0 ? four.x : t == 1 ? four.y : t == 2 ? four.z : four.w);
+        if (score > best) {
+            total = total * fast_exp(best - score) + 1.0f;
+            best = score;
+            index = own;
+        } else {
+            total += fast_exp(score - best);
+        }
+    }
+
+    const float top = warp_reduce(best, [](float a, float b) { return fmaxf(a, b); });
+    total = warp_reduce(total * fast_exp(best - top), [](float a, float b) { return a + b; });
+    return {warp_min(best == top ? index : ~0u), fast_reciprocal(total)};
+}

@@ -1,0 +1,13 @@
+// All kernels, as the one module that scripts/build-kernels compiles into kid.fatbin. Start reading at panel.cuh.
+//
+// Activations are f16 and sums are f32. Every width is a multiple of 32: the host pads the weights with zeros.
+// A kernel reads the size of the batch from device memory, and its spare blocks return at once, so one CUDA graph
+// serves every batch up to the size that it was built for.
+//
+// src/backend/cuda/kernels.rs mirrors the structs, and says how each kernel is launched.
+#include "decode.cu"
+#include "embed.cu"
+#include "gemm.cu"
+#include "graph.cu"
+#include "lstm.cu"
+#include "tag.cu"

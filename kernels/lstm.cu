@@ -1,0 +1,140 @@
+// A whole BiLSTM layer in one launch: each step's recurrent product, gates and cell update, fused.
+//
+//   gates     [rows][direction][hidden][4]     f16: the input's part, by GEMM. A unit's i, f, g, o are neighbours
+//   shifts    [places][direction][hidden][4]   f16: added to the gates in the layer where the target enters
+//   weights   [direction][hidden / 8 bands][hidden / 32 chunks]   the recurrent matrix, its rows in the same order
+//   out       [rows][direction][hidden]        f16
+//
+// Block (x, y) runs the tile of sequences 8x..8x+7 in direction y, from first step to last, so a step costs one
+// __syncthreads and no launch. The host sorts the sequences by length: a block ends with its longest, and frees its
+// multiprocessor. There are 2 * hidden threads. A warp owns two bands, and a lane gets all four gates of one unit in
+// each, for two sequences; so the cells never leave its registers. The states go round through shared memory.
+//
+// The recurrent matrix is read once and stays on the multiprocessor, as far as it fits: the first HELD chunks of
+// each band in registers, and the next `resident` in shared memory. Any others come from L2 at each step.
+#include "panel.cuh"
+
+struct Sequence {
+    u32 token;  // Its sentence's first token.
+    u32 row;    // Its first row. A sentence has a row for each token, and so has each of its targets.
+    u32 length;
+};
+
+struct LstmParams {
+    const u32 *count;
+    const Sequence *sequences;
+    const half *gates;
+    const uint4 *weights;
+    // In the layer where the target enters: each row's place, which picks its shift. There, all targets of a
+    // sentence share its tokens' gates. Elsewhere null.
+    const u8 *places;
+    const half *shifts;
+    half *out;
+    u32 hidden;
+    u32 resident;
+};
+
+KERNEL(lstm, LstmParams, 2 * MAX_WIDTH) {
+    constexpr u32 BANDS = 2, HELD = 2;
+    struct Shared {
+        half states[2][TILE][TILE_STRIDE];  // Read and written in turns.
+        Sequence sequences[TILE];
+    };
+    Shared &shared = shared_memory<Shared>();
+
+    const u32 count = load(p.count), first = blockIdx.x * TILE, backward = blockIdx.y;
+    if (first >= count) return;
+    if (threadIdx.x < TILE) {
+        shared.sequences[threadIdx.x] = first + threadIdx.x < count ? p.sequences[first + threadIdx.x] : Sequence{};
+    }
+
+    // For copying states, the first half of the threads each have eight units of one sequence.
+    const u32 copy_row = threadIdx.x / (p.hidden / 8), copy_unit = threadIdx.x % (p.hidden / 8) * 8;
+    if (copy_row < TILE) *packed(&shared.states[0][copy_row][copy_unit]) = uint4{};
+
+    // A lane reads back only what it wrote of the resident panels, so they need no barrier.
+    const u32 chunks = p.hidden / PANEL, band = BANDS * warp_index();
+    const uint4 *weights = p.weights + (backward * p.hidden / 8 + band) * chunks * PANEL_SIZE;
+    uint4 *resident = reinterpret_cast<uint4 *>(&shared + 1) + band * p.resident * PANEL_SIZE;
+    const auto fetch = [&](u32 b, u32 chunk) { return load_panel(weights + (b * chunks + chunk) * PANEL_SIZE); };
+    Panel held[HELD][BANDS];
+    UNROLL for (u32 b = 0; b < BANDS; ++b) {
+        UNROLL for (u32 chunk = 0; chunk < HELD; ++chunk) held[chunk][b] = fetch(b, min(chunk, chunks - 1));
+        for (u32 i = 0; i < p.resident; ++i) write_panel(resident + (i * BANDS + b) * PANEL_SIZE, fetch(b, HELD + i));
+    }
+    sync_block();
+
+    // A sequence that has ended repeats its last position, and its states go nowhere.
+    const auto position = [&](const Sequence &sequence, u32 step) {
+        const u32 last = max(sequence.length, 1u) - 1;
+        return backward ? last - min(step, last) : min(step, last);
+    };
+
+    // A step's inputs are fetched during the step before it, which hides their latency: the places during its
+    // product, and then the gates and shifts during its cell update.
+    u32 places[2];
+    uint2 gates[BANDS][2], shifts[BANDS][2];
+    const auto fetch_places = [&](u32 step) {
+        UNROLL for (u32 r = 0; r < 2; ++r) {
+            const Sequence &sequence = shared.sequences[2 * lane_t() + r];
+            places[r] = p.places ? load(p.places + sequence.row + position(sequence, step)) : 0;
+        }
+    };
+    const auto fetch_gates = [&](u32 step) {
+        UNROLL for (u32 r = 0; r < 2; ++r) {
+            const Sequence &sequence = shared.sequences[2 * lane_t() + r];
+            const u32 row = (p.places ? sequence.token : sequence.row) + position(sequence, step);
+            UNROLL for (u32 b = 0; b < BANDS; ++b) {
+                const auto unit = [&](const half *table, u32 index) {
+                    const u32 at = (2 * index + backward) * p.hidden + (band + b) * 8 + lane_g();
+                    return load(reinterpret_cast<const uint2 *>(table) + at);
+                };
+                gates[b][r] = unit(p.gates, row);
+                shifts[b][r] = p.places ? unit(p.shifts, places[r]) : uint2{};
+            }
+        }
+    };
+    fetch_places(0);
+    fetch_gates(0);
+
+    float cells[BANDS][2] = {};
+    const u32 steps = shared.sequences[0].length;
+    for (u32 step = 0; step < steps; ++step) {
+        Sums sums[BANDS];
+        UNROLL for (u32 b = 0; b < BANDS; ++b) {
+            UNROLL for (u32 r = 0; r < 2; ++r) sums[b].set_row(r, unpack_four(gates[b][r]) + unpack_four(shifts[b][r]));
+        }
+        fetch_places(step + 1);
+
+        const auto multiply = [&](u32 chunk, auto panel) {
+            const uint4 states = read_tile(shared.states[step % 2], chunk);
+            UNROLL for (u32 b = 0; b < BANDS; ++b) sums[b].add(panel(b), states);
+        };
+        UNROLL for (u32 chunk = 0; chunk < HELD; ++chunk) {
+            if (chunk < chunks) multiply(chunk, [&](u32 b) { return held[chunk][b]; });
+        }
+        KEEP_ROLLED for (u32 i = 0; i < p.resident; ++i) {
+            multiply(HELD + i, [&](u32 b) { return read_panel(resident + (i * BANDS + b) * PANEL_SIZE); });
+        }
+        KEEP_ROLLED for (u32 chunk = HELD + p.resident; chunk < chunks; ++chunk) {
+            multiply(chunk, [&](u32 b) { return fetch(b, chunk); });
+        }
+        fetch_gates(step + 1);
+
+        auto &next = shared.states[1 - step % 2];
+        UNROLL for (u32 b = 0; b < BANDS; ++b) {
+            UNROLL for (u32 r = 0; r < 2; ++r) {
+                const auto [input, forget, update, output] = sums[b].row(r);
+                cells[b][r] = sigmoid(forget) * cells[b][r] + sigmoid(input) * fast_tanh(update);
+                next[2 * lane_t() + r][(band + b) * 8 + lane_g()] = to_half(sigmoid(output) * fast_tanh(cells[b][r]));
+            }
+        }
+        sync_block();
+
+        if (copy_row < TILE && step < shared.sequences[copy_row].length) {
+            const Sequence &sequence = shared.sequences[copy_row];
+            const u32 row = sequence.row + position(sequence, step);
+            *packed(p.out + (2 * row + backward) * p.hidden + copy_unit) = *packed(&next[copy_row][copy_unit]);
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! The layers that both networks have, on the device: their weights, and the launches that run them.
+
+use bytemuck::Zeroable;
+use half::f16;
+
+use super::driver::{Launch, Ptr, Stream};
+use super::input::Layout;
+use super::kernels::{EmbedParams, GemmParams, Kernels, Layer, LstmParams, MAX_WIDTH, PANEL};
+use super::pack::{self, Joined, padded};
+use crate::model::network::{BiLstm, Linear, Matrix, Vectors};
+use crate::{Error, Result};
+
+/// Refuses a size that the kernels have no room for.
+pub fn check_width(what: &str, width: usize) -> Result<()> {
+    if width <= MAX_WIDTH {
+        return Ok(());
+    }
+    Err(Error::DeviceUnavailable(format!(
+        "CUDA cannot run this model: {what} is {width}, and the kernels take at most {MAX_WIDTH}"
+    )))
+}
+
+/// Uploads a matrix row by row, as f16.
+pub fn upload_rows(stream: &mut Stream, name: &str, matrix: &Matrix) -> Result<Ptr<f16>> {
+    stream.upload(&pack::halves(name, &matrix.data)?)
+}
+
+/// Uploads a padded matrix as panels.
+pub fn upload_panels(stream: &mut Stream, name: &str, matrix: &Matrix) -> Result<Ptr<f16>> {
+    stream.upload(&pack::halves(name, &pack::panels(matrix))?)
+}
+
+/// A linear layer on the device.
+#[derive(Debug, Clone, Copy)]
+pub struct Dense {
+    /// Its weights and biases.
+    pub layer: Layer,
+    /// Its padded number of outputs.
+    pub outputs: usize,
+    /// Its padded number of inputs.
+    pub inputs: usize,
+}
+
+impl Dense {
+    /// Uploads a layer, with zeros up to whole panels.
+    pub fn upload(stream: &mut Stream, name: &str, linear: &Linear) -> Result<Self> {
+        let (outputs, inputs) = (padded(linear.weight.rows), padded(linear.weight.columns));
+        let linear = pack::pad(linear, outputs, inputs);
+        let layer = Layer { weights: upload_panels(stream, name, &linear.weight)?, bias: stream.upload(&linear.bias)? };
+        Ok(Self { layer, outputs, inputs })
+    }
+
+    /// The GEMM that applies it to `rows` rows without gaps, and without a ReLU.
+    pub fn apply(&self, rows: Ptr<u32>, input: Ptr<f16>, out: Ptr<f16>) -> GemmParams {
+        GemmParams {
+            rows,
+            input,
+            layer: self.layer,
+            out,
+            in_stride: self.inputs as u32,
+            out_stride: self.outputs as u32,
+            bands: (self.outputs / PANEL) as u32,
+            chunks: (self.inputs / PANEL) as u32,
+            relu: 0,
+            unused: 0,
+        }
+    }
+}
+
+/// The device memory of a batch on its way through a network.
+#[derive(Debug, Clone, Copy)]
+pub struct Buffers {
+    /// The block that a [`Layout`] describes.
+    pub input: Ptr<u8>,
+    /// Three of a vector for each row, such as `α`, the GCN's messages and `h`.
+    pub narrow: [Ptr<f16>; 3],
+    /// The gates of each row, and later the decoder's table of tokens.
+    pub wide: Ptr<f16>,
+    /// The answers.
+    pub output: Ptr<u8>,
+}
+
+/// How many numbers a row has in [`Buffers::narrow`] and in [`Buffers::wide`].
+#[derive(Debug, Clone, Copy)]
+pub struct Widths {
+    /// In each of the narrow buffers.
+    pub narrow: usize,
+    /// In the wide one.
+    pub wide: usize,
+}
+
+impl Widths {
+    /// Room for both.
+    #[must_use]
+    pub fn max(self, other: Self) -> Self {
+        Self { narrow: self.narrow.max(other.narrow), wide: self.wide.max(other.wide) }
+    }
+}
+
+/// The word vectors on the device, still as int8.
+#[derive(Debug, Clone, Copy)]
+pub struct Words {
+    vectors: Ptr<i8>,
+    scales: Ptr<f32>,
+    size: usize,
+}
+
+impl Words {
+    /// Uploads them, padded.
+    pub fn upload(stream: &mut Stream, words: &Vectors) -> Result<Self> {
+        let mut data = vec![0; words.scales.len() * padded(words.size)];
+        for (to, from) in data.chunks_mut(padded(words.size)).zip(words.data.chunks(words.size)) {
+            to[..words.size].copy_from_slice(from);
+        }
+        Ok(Self { vectors: stream.upload(&data)?, scales: stream.upload(&words.scales)?, size: words.size })
+    }
+}
+
+/// Equation 2: an embedding and a stack of BiLSTM layers.
+pub struct Encoder {
+    words: Words,
+    features: Ptr<f16>,
+    embedding: Joined,
+    /// Each layer's input product and recurrent matrix.
+    layers: Vec<(Dense, Ptr<f16>)>,
+    /// The layer where the target enters, if it does, and what each place adds to its gates.
+    target: Option<(usize, Ptr<f16>)>,
+    /// What it makes for each row.
+    pub states: Joined,
+}
+
+impl Encoder {
+    /// Uploads the encoder of the network called `name`. `target` is KID's `target_layer` and `places`.
+    pub fn upload(
+        stream: &mut Stream,
+        name: &str,
+        words: Words,
+        features: &Matrix,
+        layers: &[BiLstm],
+        target: Option<(usize, &Matrix)>,
+    ) -> Result<Self> {
+        let hidden = layers[0][0].recurrent.columns;
+        check_width(&format!("the hidden size of {name}'s LSTM"), hidden)?;
+        let (embedding, states) = (Joined(words.size, features.columns), Joined(hidden, hidden));
+        let name = &format!("{name}'s encoder");
+
+        let features = upload_rows(stream, name, &pack::resize(features, features.rows, padded(features.columns)))?;
+        let upload_layer = |(depth, layer)| {
+            let (input, recurrent) = pack::bilstm(layer, if depth == 0 { embedding } else { states });
+            Ok((Dense::upload(stream, name, &input)?, upload_panels(stream, name, &recurrent)?))
+        };
+        let layers = layers.iter().enumerate().map(upload_layer).collect::<Result<_>>()?;
+        let upload_places = |(depth, places): (usize, &Matrix)| {
+            let shift = |direction, gate, place| places.row(place)[direction * 4 * hidden + gate];
+            Ok((depth, upload_rows(stream, name, &pack::transpose(&pack::by_gate(hidden, places.rows, shift)))?))
+        };
+        Ok(Self { words, features, embedding, layers, target: target.map(upload_places).transpose()?, states })
+    }
+
+    /// The room that it needs.
+    pub fn widths(&self) -> Widths {
+        Widths { narrow: self.embedding.width().max(self.states.width()), wide: 4 * self.states.width() }
+    }
+
+    /// The launches that leave the last layer's states in the first narrow buffer.
+    pub fn launches(&self, kernels: &Kernels, layout: &Layout, buffers: &Buffers) -> Vec<Launch> {
+        let Buffers { input, narrow: [vectors, ..], wide: gates, .. } = *buffers;
+        let mut launches = vec![kernels.embed(
+            layout.size,
+            EmbedParams {
+                count: layout.token_count.on(input),
+                tokens: layout.tokens.on(input),
+                vectors: self.words.vectors,
+                scales: self.words.scales,
+                features: self.features,
+                out: vectors,
+                vector_width: padded(self.embedding.0) as u32,
+                feature_width: padded(self.embedding.1) as u32,
+            },
+        )];
+
+        // There is a row for each token until the target has entered, and then one for each token of each target.
+        let (mut rows, mut count, mut sequences) = (layout.token_count, layout.sentence_count, layout.sentences);
+        for (depth, (product, recurrent)) in self.layers.iter().enumerate() {
+            launches.push(kernels.gemm(layout.size, product.apply(rows.on(input), vectors, gates)));
+            let mut params = LstmParams { gates, weights: *recurrent, out: vectors, ..Zeroable::zeroed() };
+            if let Some((_, shifts)) = self.target.filter(|target| target.0 == depth) {
+                (rows, count, sequences) = (layout.row_count, layout.target_count, layout.sequences);
+                (params.places, params.shifts) = (layout.places.on(input), shifts);
+            }
+            (params.count, params.sequences) = (count.on(input), sequences.on(input));
+            params.hidden = padded(self.states.0) as u32;
+            launches.push(kernels.lstm(layout.sequence_room(), params));
+        }
+        launches
+    }
+}

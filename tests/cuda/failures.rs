@@ -1,0 +1,162 @@
+//! A GPU that is missing, old, full, wrong or lost gives an error that names the cause, and never a wrong answer.
+
+use std::sync::Arc;
+
+use kid::backend::synthetic::{self, Sizes};
+use kid::backend::{Engine, cuda, select};
+use kid::model::network::Network;
+use kid::{Device, Error, Precision};
+
+use crate::standin::{Driver, in_child};
+use crate::{parse, tag};
+
+fn small() -> Network {
+    synthetic::network(&Sizes::SMALL, 1)
+}
+
+fn refusal(network: &Network, ordinal: usize) -> String {
+    match cuda::open(network, ordinal) {
+        Err(Error::DeviceUnavailable(cause)) => cause,
+        other => panic!("expected an unavailable device, got {:?}", other.map(|engine| engine.hardware())),
+    }
+}
+
+#[test]
+fn what_is_missing_is_named_and_auto_falls_back() {
+    let network = Arc::new(small());
+    for (settings, cause) in [
+        ("stub=1", "toolkit's stub"),
+        ("devices=0", "sees no GPU"),
+        ("driver=11080", "supports CUDA 11.8; 12.0 is needed"),
+        ("capability=70", "compute capability 7.0; 7.5 or later"),
+        ("wrong_mma=1", "failed its self-check"),
+        ("fail_launch=2", "launch failure"),
+        ("fail_launch=9", "launch failure"),
+    ] {
+        let driver = Driver::with(settings);
+        assert!(refusal(&network, 0).contains(cause), "{settings}");
+        driver.configure(settings);
+        let selected = select(&network, Device::Auto, Precision::Auto).unwrap();
+        assert_eq!(selected.device, Device::Cpu);
+        assert!(selected.fallback.unwrap().contains(cause), "{settings}");
+        assert_eq!((driver.count("bytes"), driver.count("handles")), (0, 0), "{settings} leaks");
+    }
+}
+
+#[test]
+fn auto_takes_a_sound_gpu_and_others_go_by_number() {
+    let _driver = Driver::with("devices=2");
+    let network = Arc::new(small());
+    let selected = select(&network, Device::Auto, Precision::Auto).unwrap();
+    assert_eq!((selected.device, selected.precision, selected.fallback), (Device::Cuda(0), Precision::F16, None));
+    assert!(cuda::open(&network, 1).is_ok());
+    assert!(refusal(&network, 2).contains("no GPU 2: the driver sees 2"));
+    assert!(refusal(&network, usize::MAX).contains("the driver sees 2"));
+}
+
+#[test]
+fn every_generation_has_code_and_enough_shared_memory() {
+    let network = Network { kid: None, ..synthetic::network(&Sizes { tagger_hidden: 160, ..Sizes::SMALL }, 1) };
+    for capability in [75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 130] {
+        let _driver = Driver::with(&format!("capability={capability},driver=12000"));
+        assert!(cuda::open(&network, 0).unwrap().hardware().ends_with(&format!("(sm_{capability})")));
+    }
+}
+
+#[test]
+fn a_front_end_alone_tags_but_does_not_parse() {
+    let _driver = Driver::with("");
+    let batch = synthetic::batch(&small(), &[(4, 1)], 1);
+    let mut worker = cuda::open(&Network { kid: None, ..small() }, 0).unwrap().worker().unwrap();
+    assert_eq!(tag(&mut *worker, &batch.tokens).len(), 4);
+    assert!(matches!(worker.parse(&batch, &mut Vec::new()), Err(Error::Model(_))));
+}
+
+#[test]
+fn a_model_that_the_kernels_cannot_run_is_refused_by_name() {
+    let _driver = Driver::with("");
+    for (sizes, cause) in [
+        (Sizes { hidden: 257, ..Sizes::SMALL }, "the hidden size of KID's LSTM is 257"),
+        (Sizes { tagger_hidden: 300, ..Sizes::SMALL }, "the hidden size of the tagger's LSTM is 300"),
+        (Sizes { node: 257, ..Sizes::SMALL }, "the size of an FKG node is 257"),
+        (Sizes { ffn: 512, ..Sizes::SMALL }, "the hidden size of an FFN is 512"),
+    ] {
+        assert!(refusal(&synthetic::network(&sizes, 1), 0).contains(cause), "{cause}");
+    }
+    let mut network = small();
+    network.kid.as_mut().unwrap().gcn.weight.data[3] = 1e5;
+    assert!(refusal(&network, 0).contains("a weight of KID's GCN is too large for f16"));
+}
+
+#[test]
+fn an_overflow_is_an_error_and_the_worker_goes_on() {
+    let _driver = Driver::with("");
+    let mut network = small();
+    let vectors = Arc::make_mut(&mut network.vectors);
+    vectors.scales.push(1e6);
+    vectors.data.extend(vec![100; vectors.size]);
+    let mut worker = cuda::Gpu::load(&network, 0).unwrap().worker().unwrap();
+
+    let sound = synthetic::batch(&small(), &[(40, 2)], 1);
+    let expected = parse(&mut *worker, &sound);
+    let mut spoilt = sound.clone();
+    spoilt.tokens.words[7] = Sizes::SMALL.words as u32;
+    assert!(worker.tag(&spoilt.tokens, &mut Vec::new()).unwrap_err().to_string().contains("too large for f16"));
+    assert!(worker.parse(&spoilt, &mut Vec::new()).unwrap_err().to_string().contains("too large for f16"));
+    assert_eq!(parse(&mut *worker, &sound), expected);
+}
+
+#[test]
+fn a_lack_of_memory_splits_the_batch_until_one_target_does_not_fit() {
+    let driver = Driver::with("");
+    let network = small();
+    let engine = cuda::open(&network, 0).unwrap();
+    let batch = synthetic::batch(&network, &[(30, 3); 12], 2);
+    let expected = parse(&mut *engine.clone().worker().unwrap(), &batch);
+
+    driver.configure(&format!("memory={}", driver.count("bytes") + 200_000));
+    let mut worker = engine.worker().unwrap();
+    assert_eq!(parse(&mut *worker, &batch), expected);
+    assert!(driver.count("graph_launches") > 4);
+
+    let long = synthetic::batch(&network, &[(600, 1)], 2);
+    assert!(matches!(worker.parse(&long, &mut Vec::new()), Err(Error::OutOfMemory(_))));
+    assert_eq!(parse(&mut *worker, &batch), expected);
+
+    driver.configure("memory=1000");
+    assert!(matches!(cuda::open(&network, 0), Err(Error::OutOfMemory(_))));
+}
+
+#[test]
+fn a_lost_device_stays_lost_for_every_worker() {
+    let driver = Driver::with("");
+    let network = small();
+    let engine = cuda::open(&network, 0).unwrap();
+    let batch = synthetic::batch(&network, &[(6, 2)], 2);
+    let mut workers = [engine.clone().worker().unwrap(), engine.clone().worker().unwrap()];
+    let mut out = parse(&mut *workers[0], &batch);
+
+    driver.configure("fail_launch=9");
+    assert!(matches!(workers[0].parse(&batch, &mut out), Err(Error::DeviceLost(_))));
+    assert!(out.is_empty(), "the last batch's answers are still there");
+
+    driver.configure("");
+    assert!(workers.iter_mut().all(|worker| matches!(worker.parse(&batch, &mut out), Err(Error::DeviceLost(_)))));
+    assert!(matches!(engine.worker(), Err(Error::DeviceLost(_))));
+}
+
+/// The stand-in aborts a child that calls it.
+#[test]
+fn a_forked_child_is_told_to_spawn_and_never_calls_the_driver() {
+    let _driver = Driver::with("");
+    let network = small();
+    let batch = synthetic::batch(&network, &[(6, 2)], 2);
+    let mut worker = Some(cuda::open(&network, 0).unwrap().worker().unwrap());
+    let expected = parse(worker.as_deref_mut().unwrap(), &batch);
+    let status = in_child(|| {
+        let error = worker.take().unwrap().parse(&batch, &mut Vec::new()).unwrap_err();
+        error.to_string().contains("spawn") && refusal(&network, 0).contains("spawn")
+    });
+    assert_eq!(status, 0);
+    assert_eq!(parse(worker.as_deref_mut().unwrap(), &batch), expected);
+}

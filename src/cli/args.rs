@@ -46,6 +46,8 @@ pub struct Cli {
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
+    /// Measure load time, latency, throughput and memory
+    Bench(super::bench::Args),
     /// Turn FrameNet's XML into the standard split and the ontology, as JSON
     Corpus(corpus::Args),
     /// Score the model, or a prediction file, against gold records

@@ -1,6 +1,7 @@
 //! The `kid-infer` program.
 
 mod args;
+mod bench;
 mod corpus;
 mod doctor;
 mod eval;
@@ -31,6 +32,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
     };
     let outcome = match cli.command {
         None => parse::run(&cli.parse),
+        Some(Command::Bench(args)) => bench::run(&args),
         Some(Command::Corpus(args)) => corpus::run(&args),
         Some(Command::Eval(args)) => eval::run(&args),
         Some(Command::Inspect(args)) => inspect::run(&args),

@@ -1,11 +1,10 @@
 //! Each kernel against plain arithmetic in f64.
 
-use kid::backend::cpu::Isa;
 use kid::backend::cpu::kernels::{Dense, Format, Quantised, Rows, dot, lstm_cell, tanh};
 use kid::backend::synthetic::Random;
 use kid::model::network::{Linear, Matrix};
 
-use crate::formats;
+use crate::{formats, isas};
 
 fn exact_dot(a: &[f32], b: &[f32]) -> f64 {
     a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
@@ -48,7 +47,7 @@ fn int8_sums_neither_wrap_nor_saturate_in_the_worst_cases() {
     let random = &mut Random(2);
     for size in [32, 128, 192, 256, 384] {
         let mut rows = Vec::new();
-        for count in 1..=size.min(130) {
+        for count in [1, 2, 3, 4, 6, 8, 12, 31, 64, 96, 128, 192, size] {
             rows.extend((0..size).map(|unit| if unit < count { 1.0 } else { 0.0 }));
             let signs = random.numbers(size, 1.0).into_iter().enumerate();
             rows.extend(signs.map(|(unit, sign)| if unit < count { 3.0_f32.copysign(sign) } else { 0.0 }));
@@ -74,7 +73,7 @@ fn int8_takes_zero_tiny_and_huge_rows() {
 fn tanh_is_within_its_stated_error() {
     let mut numbers: Vec<_> = (-12_000..12_000).map(|x| x as f32 / 1000.0).collect();
     numbers.extend([1e30, -1e30, f32::INFINITY, f32::NEG_INFINITY]);
-    for isa in Isa::available() {
+    for isa in isas() {
         let mut rows = Rows::padded(&numbers, &[numbers.len()]);
         tanh(isa, &mut rows[0]);
         for (&x, &found) in numbers.iter().zip(&rows[0]) {
@@ -107,7 +106,7 @@ fn the_fused_cell_is_an_lstm_step() {
 #[test]
 fn dot_products_count_every_lane() {
     let rows = Rows::padded(&Random(5).numbers(2 * 75, 1.0), &[75]);
-    for isa in Isa::available() {
+    for isa in isas() {
         assert!((f64::from(dot(isa, &rows[0], &rows[1])) - exact_dot(&rows[0], &rows[1])).abs() < 1e-5, "{isa:?}");
     }
 }

@@ -1,14 +1,21 @@
 //! The CPU back end, on every instruction set that this machine has, in both precisions.
 
 mod allocation;
+#[cfg(all(feature = "cli", feature = "bundled-model"))]
+mod bench;
 mod kernels;
 mod networks;
 
 use kid::backend::cpu::Isa;
 use kid::backend::cpu::kernels::Format;
 
+/// All that the machine has, or the one that `KID_ISA` names.
+fn isas() -> Vec<Isa> {
+    if std::env::var_os("KID_ISA").is_some() { vec![Isa::chosen().unwrap()] } else { Isa::available() }
+}
+
 fn formats() -> impl Iterator<Item = Format> {
-    Isa::available().into_iter().flat_map(|isa| [false, true].map(|int8| Format { isa, int8 }))
+    isas().into_iter().flat_map(|isa| [false, true].map(|int8| Format { isa, int8 }))
 }
 
 #[test]

@@ -79,13 +79,14 @@ impl<const P: usize, const Q: usize> Activations<P, Q> {
         let size = cell.len();
         let state = &mut simd.view_mut(state)[..size];
         let [a, b, c] = terms;
-        let gate = |gate: usize| [a, b, c].map(|term| &simd.view(term)[gate * size..][..size]);
+        let (a, b, c) = (simd.view(a), simd.view(b), simd.view(c));
+        let gate = |gate: usize| [&a[gate * size..][..size], &b[gate * size..][..size], &c[gate * size..][..size]];
         let (input, forget, update, output) = (gate(0), gate(1), gate(2), gate(3));
         // Two short chains of dependent instructions overlap better than one long one.
-        for unit in 0..size {
+        for (unit, cell) in cell.iter_mut().enumerate() {
             let update = self.tanh.at(simd, sum(simd, update, unit));
             let new = simd.mul(self.sigmoid(simd, sum(simd, input, unit)), update);
-            cell[unit] = simd.mul_add(self.sigmoid(simd, sum(simd, forget, unit)), cell[unit], new);
+            *cell = simd.mul_add(self.sigmoid(simd, sum(simd, forget, unit)), *cell, new);
         }
         for unit in 0..size {
             state[unit] = simd.mul(self.sigmoid(simd, sum(simd, output, unit)), self.tanh.at(simd, cell[unit]));

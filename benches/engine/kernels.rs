@@ -1,0 +1,60 @@
+//! Each kernel, at the bundled model's sizes.
+
+use criterion::{Criterion, Throughput};
+use kid::backend::cpu::kernels::{Dense, Quantised, Rows, add_scaled, dot, lstm_cell, tanh};
+use kid::backend::synthetic::{Random, Sizes};
+
+use crate::formats;
+
+const HIDDEN: usize = Sizes::BUNDLED.hidden;
+
+fn random_rows(count: usize, width: usize) -> Rows {
+    Rows::padded(&Random(1).numbers(count * width, 1.0), &[width])
+}
+
+/// In int8, the time includes quantising the inputs.
+pub fn products(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("gemm");
+    for (name, inputs, outputs, heights) in [
+        ("input", 2 * HIDDEN, 8 * HIDDEN, &[20, 200][..]),
+        ("recurrent", HIDDEN, 4 * HIDDEN, &[1, 5, 24]),
+        ("gcn", 2 * HIDDEN, 2 * HIDDEN, &[60]),
+        ("span", 4 * HIDDEN, Sizes::BUNDLED.ffn, &[1, 5, 50]),
+    ] {
+        for (precision, format) in formats() {
+            let dense = Dense::new(format, &Random(2).linear(outputs, inputs), &[inputs], &[outputs]);
+            for &rows in heights {
+                let (x, mut y, mut scratch) = (random_rows(rows, inputs), Rows::default(), Quantised::default());
+                group.throughput(Throughput::Elements((rows * inputs * outputs) as u64));
+                group.bench_function(format!("{precision}/{name}/{rows}x{inputs}x{outputs}"), |bencher| {
+                    bencher.iter(|| dense.apply(&x, &mut y, &mut scratch));
+                });
+            }
+        }
+    }
+}
+
+pub fn others(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("kernel");
+    let terms = random_rows(3, 4 * HIDDEN);
+    group.throughput(Throughput::Elements(HIDDEN as u64));
+    for (precision, format) in formats() {
+        let (mut cell, mut state) = (random_rows(1, HIDDEN), random_rows(1, HIDDEN));
+        group.bench_function(format!("lstm_cell/{precision}"), |bencher| {
+            bencher.iter(|| lstm_cell(format, [&terms[0], &terms[1], &terms[2]], &mut cell[0], &mut state[0]));
+        });
+    }
+
+    let isa = formats()[0].1.isa;
+    let (x, mut y, mut bytes) = (random_rows(1, 2 * HIDDEN), random_rows(1, 2 * HIDDEN), Quantised::default());
+    group.throughput(Throughput::Elements(x.width() as u64));
+    group.bench_function("quantise", |bencher| bencher.iter(|| bytes.set(isa, &x)));
+    group.bench_function("dot", |bencher| bencher.iter(|| dot(isa, &x[0], &y[0])));
+    group.bench_function("add_scaled", |bencher| bencher.iter(|| add_scaled(isa, &mut y[0], 0.5, &x[0])));
+    group.bench_function("tanh", |bencher| {
+        bencher.iter(|| {
+            y[0].copy_from_slice(&x[0]);
+            tanh(isa, &mut y[0]);
+        });
+    });
+}

@@ -1,4 +1,22 @@
 //! A frame-semantic parser: it reads English and says who did what to whom, in FrameNet's terms.
+//!
+//! ```
+//! let model = kid::Model::bundled()?;
+//! let mut parser = model.parser(kid::Options::default())?;
+//! let sentences = parser.parse("He received the book as a gift from his uncle.")?;
+//!
+//! let frame = &sentences[0].frames[0];
+//! assert_eq!((frame.name.as_str(), frame.target.text.as_str()), ("Receiving", "received"));
+//! assert_eq!((frame.elements[0].name.as_str(), frame.elements[0].text.as_str()), ("Recipient", "He"));
+//! # Ok::<(), kid::Error>(())
+//! ```
+//!
+//! A [`Model`] is opened once and shared. A [`Parser`] belongs to one thread at a time, and turns each [`Input`] into
+//! [`Sentence`]s. The library starts no thread unless [`Options::threads`] asks for it, and prints nothing.
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct ManualExamples;
 
 #[doc(hidden)]
 pub mod backend;

@@ -47,10 +47,7 @@ fn core_type(name: &str) -> Result<CoreType> {
 fn read_unit(node: Node) -> Result<LexicalUnit> {
     let mut lexemes: Vec<Node> = children(node, "lexeme").collect();
     lexemes.sort_by_key(|lexeme| lexeme.attribute("order").and_then(|order| order.parse::<u32>().ok()));
-    let lexeme = |node: Node| {
-        let break_before = node.attribute("breakBefore") == Some("true");
-        Ok(Lexeme { word: attribute(node, "name")?.to_owned(), break_before })
-    };
+    let lexeme = |node: Node| Ok(Lexeme { word: attribute(node, "name")?.to_owned() });
     let lexemes = lexemes.into_iter().map(lexeme).collect::<Result<_>>()?;
     Ok(LexicalUnit { name: attribute(node, "name")?.to_owned(), lexemes })
 }

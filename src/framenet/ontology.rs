@@ -52,9 +52,6 @@ pub struct FrameElement {
 pub struct Lexeme {
     /// Its dictionary form.
     pub word: String,
-    /// Whether other words may come before it, as with `down` in "turn the offer down".
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub break_before: bool,
 }
 
 /// A word or phrase in the sense of one frame.

@@ -63,10 +63,10 @@ impl Contents {
 
         let tags: Vec<_> = file.lines("tagger.tags")?.map(String::from).collect();
         let tagger_features = Rows::new(file.lines("tagger.features.names")?);
-        let tagger = tagger(file, size, tagger_features.count(), tags.len().max(1))?;
         if tags.is_empty() {
             return Err(fault("tagger.tags", "is empty"));
         }
+        let tagger = tagger(file, size, tagger_features.count(), tags.len())?;
 
         let (mut kid_features, mut calibration, mut kid) = Default::default();
         if file.setting("architecture") == Some("kid") {

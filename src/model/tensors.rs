@@ -49,11 +49,6 @@ impl<'a> Tensors<'a> {
         self.header.metadata().as_ref()?.get(key).map(String::as_str)
     }
 
-    /// Whether there is a tensor of this name.
-    pub fn has(&self, name: &str) -> bool {
-        self.header.info(name).is_some()
-    }
-
     fn tensor(&self, name: &str) -> Result<(&TensorInfo, &'a [u8])> {
         let info = self.header.info(name).ok_or_else(|| fault(name, "is missing"))?;
         Ok((info, &self.data[info.data_offsets.0..info.data_offsets.1]))

@@ -142,6 +142,6 @@ fn lexical_unit(name: &str) -> Result<(LexicalUnit, &str)> {
         let endings = PARTS_OF_SPEECH.join(" .");
         return Err(Error::Input(format!("the lexical unit {name:?} should be words and one of .{endings}{hint}")));
     }
-    let lexemes = words.split_whitespace().map(|word| Lexeme { word: word.into(), break_before: false }).collect();
+    let lexemes = words.split_whitespace().map(|word| Lexeme { word: word.into() }).collect();
     Ok((LexicalUnit { name: name.into(), lexemes }, pos))
 }

@@ -51,7 +51,7 @@ class Recipe:
     vector_size: int = 192
     teacher_exemplars: int = 60_000
     tagger_sizes: TaggerSizes = field(default_factory=TaggerSizes)
-    tagging: Phase = Phase(epochs=1.6, batch=1200, rate=4e-3, dropout=0.05)
+    tagging: Phase = Phase(epochs=1, batch=1000, rate=4e-3, dropout=0.05)
     kid_sizes: KidSizes = field(default_factory=KidSizes)
     pretraining: Phase = Phase(epochs=3, batch=192, rate=2e-3, dropout=0.15, final_rate=0.1)
     tuning: Phase = Phase(epochs=5, batch=192, rate=7e-4, dropout=0.3, decay_from=0.1)

@@ -40,6 +40,8 @@ mod lexicon;
 pub mod model;
 mod options;
 mod parser;
+#[cfg(feature = "cli")]
+mod serve;
 mod syntax;
 #[doc(hidden)]
 pub mod text;

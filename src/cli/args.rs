@@ -56,6 +56,8 @@ pub enum Command {
     Inspect(super::inspect::Args),
     /// Say what this machine will run on and why, and check every back end against the reference
     Doctor(super::doctor::Args),
+    /// Serve an HTTP API, and a page to try it in
+    Serve(super::serve::Args),
     /// Show the trainer what the networks would see of each sentence
     #[command(hide = true)]
     Features(super::features::Args),

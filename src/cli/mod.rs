@@ -10,6 +10,7 @@ mod inspect;
 mod model_args;
 mod parse;
 mod report;
+mod serve;
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -37,6 +38,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
         Some(Command::Eval(args)) => eval::run(&args),
         Some(Command::Inspect(args)) => inspect::run(&args),
         Some(Command::Doctor(args)) => doctor::run(&args),
+        Some(Command::Serve(args)) => serve::run(&args),
         Some(Command::Features(args)) => features::run(&args),
     };
     outcome.unwrap_or_else(|error| {

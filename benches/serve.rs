@@ -1,0 +1,143 @@
+//! `kid-infer serve` on loopback, with one worker: what HTTP adds to the library's latency, how much it can take,
+//! and what it does at twice that. It takes about 20 seconds, and fails if any answer is wrong.
+//!
+//!     cargo bench --bench serve
+
+#[path = "../tests/subcommands/server.rs"]
+mod server;
+
+use std::time::{Duration, Instant};
+
+use kid::formats::write::{Record, Writer};
+use kid::{Device, Model, ModelOptions, Options, Parser};
+use serde_json::json;
+use server::Server;
+
+const TEXTS: [&str; 6] = [
+    "He received the book as a gift from his uncle.",
+    "The council approved a plan to rebuild the bridge, which collapsed during last winter's floods.",
+    "After the meeting ended, several investors said that they expected prices to fall again before the summer.",
+    "She left.",
+    "Police arrested two men who had tried to sell the stolen paintings to a dealer in the old town for a million euros.",
+    "The company hired forty engineers last year, and it now hopes to open a second factory near the coast.",
+];
+const QUEUE: usize = 32;
+const LATENCY_ROUNDS: usize = 150;
+
+/// A request's body, and the answer that the library says it must get.
+struct Case {
+    body: String,
+    answer: String,
+}
+
+impl Case {
+    fn new(parser: &mut Parser, text: &str) -> Self {
+        let (mut line, id) = (Vec::new(), serde_json::value::to_raw_value(&1).unwrap());
+        let record = Record { id: Some(&id), ..Record::default() };
+        Writer::default().record(&mut line, &record, &parser.parse(text).unwrap());
+        let answer = format!("{{\"sentences\":[{}]}}\n", String::from_utf8(line).unwrap().trim_end());
+        Self { body: json!({"text": text}).to_string(), answer }
+    }
+}
+
+/// What came of some load.
+#[derive(Default)]
+struct Counts {
+    /// The latency of each right answer, in milliseconds.
+    answered: Vec<f64>,
+    shed: usize,
+    wrong: usize,
+}
+
+fn main() {
+    let model = Model::bundled_with(ModelOptions { device: Device::Cpu, ..ModelOptions::default() }).unwrap();
+    let mut parser = model.parser(Options::default()).unwrap();
+    let cases = TEXTS.map(|text| Case::new(&mut parser, text));
+    let server = Server::start(&["--device", "cpu", "--threads", "1", "--max-queue", &QUEUE.to_string()]);
+    println!("{}, {}; one worker, a queue of {QUEUE}\n", model.info().hardware, model.info().precision);
+
+    latency(&server, &mut parser, &cases);
+
+    println!(
+        "\n{:<22}{:>10}{:>12}{:>8}{:>7}{:>9}{:>9}{:>9}",
+        "", "offered/s", "answered/s", "503/s", "wrong", "p50 ms", "p99 ms", "RSS MiB"
+    );
+    let capacity = load(&server, &cases, "capacity", QUEUE / 2, None);
+    for label in ["twice that, 0 to 4 s", "4 to 8 s", "8 to 12 s"] {
+        load(&server, &cases, label, 4 * QUEUE, Some(2.0 * capacity));
+    }
+}
+
+/// The two take turns, so that both meet the same noise.
+fn latency(server: &Server, parser: &mut Parser, cases: &[Case]) {
+    let mut client = server.connect();
+    let (mut library, mut http, mut added) = (Vec::new(), Vec::new(), Vec::new());
+    for (text, case) in TEXTS.iter().zip(cases).cycle().take(LATENCY_ROUNDS * cases.len()) {
+        let (_, alone) = timed(|| parser.parse(text).unwrap());
+        let (answer, served) = timed(|| client.parse(&case.body));
+        assert_eq!(answer.1, case.answer);
+        library.push(alone);
+        http.push(served);
+        added.push(served - alone);
+    }
+    println!("{:<22}{:>9}{:>9}", "one at a time", "p50 ms", "p99 ms");
+    for (label, mut times) in [("library", library), ("HTTP", http), ("difference, paired", added)] {
+        println!("{label:<22}{:>9.3}{:>9.3}", percentile(&mut times, 50), percentile(&mut times, 99));
+    }
+}
+
+/// Prints a row for four seconds of load, and gives the answers a second. Without a rate, no client ever pauses.
+fn load(server: &Server, cases: &[Case], label: &str, clients: usize, rate: Option<f64>) -> f64 {
+    const LENGTH: Duration = Duration::from_secs(4);
+    let connections: Vec<_> = (0..clients).map(|_| server.connect()).collect();
+    let start = Instant::now();
+    let drive = |(first, mut client): (usize, server::Client)| {
+        let mut counts = Counts::default();
+        for (round, number) in (first..).step_by(clients).enumerate() {
+            let due = rate.map_or(Duration::ZERO, |rate| Duration::from_secs_f64(number as f64 / rate));
+            if due.max(start.elapsed()) >= LENGTH {
+                break;
+            }
+            std::thread::sleep(due.saturating_sub(start.elapsed()));
+            let case = &cases[(first + round) % cases.len()];
+            match timed(|| client.parse(&case.body)) {
+                ((200, answer), time) if answer == case.answer => counts.answered.push(time),
+                ((503, _), _) => counts.shed += 1,
+                _ => counts.wrong += 1,
+            }
+        }
+        counts
+    };
+    let all: Vec<Counts> = std::thread::scope(|scope| {
+        let threads: Vec<_> =
+            connections.into_iter().enumerate().map(|each| scope.spawn(move || drive(each))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    });
+    let seconds = start.elapsed().as_secs_f64();
+    let mut times: Vec<f64> = all.iter().flat_map(|counts| counts.answered.iter().copied()).collect();
+    let (shed, wrong) = all.iter().fold((0, 0), |(shed, wrong), counts| (shed + counts.shed, wrong + counts.wrong));
+    let [offered, answered, shed] = [times.len() + shed + wrong, times.len(), shed].map(|count| count as f64 / seconds);
+    let (p50, p99, memory) =
+        (percentile(&mut times, 50), percentile(&mut times, 99), resident_mib(server).unwrap_or(f64::NAN));
+    println!("{label:<22}{offered:>10.0}{answered:>12.0}{shed:>8.0}{wrong:>7}{p50:>9.1}{p99:>9.1}{memory:>9.1}");
+    assert_eq!(wrong, 0, "some answers were wrong");
+    answered
+}
+
+/// What `work` gives, and its time in milliseconds.
+fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let start = Instant::now();
+    (work(), start.elapsed().as_secs_f64() * 1e3)
+}
+
+fn percentile(times: &mut [f64], percent: usize) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() * percent / 100]
+}
+
+/// On Linux only.
+fn resident_mib(server: &Server) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", server.process.id())).ok()?;
+    let kib = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?.trim().strip_suffix(" kB")?;
+    Some(kib.parse::<f64>().ok()? / 1024.0)
+}

@@ -105,7 +105,7 @@ fn as_page(args: &ModelArgs, info: &Info, checks: &[Check]) -> Page {
         };
         let measured = check.deviation.map(|Deviation { probability, regret, choices, differing }| {
             let (agreeing, off) = (choices.saturating_sub(differing), probability.max(regret));
-            format!("{agreeing} of {choices} choices agree, scores within {off:.1e} (limit {})", check.tolerance)
+            format!("{agreeing} of {choices} choices agree, scores within {off:.4} (limit {})", check.tolerance)
         });
         let notes: Vec<_> = [&measured, &check.error, &check.hardware].into_iter().flatten().cloned().collect();
         page.field(

@@ -7,9 +7,10 @@ use std::time::Duration;
 use clap::builder::RangedU64ValueParser;
 
 use super::model_args::ModelArgs;
+use super::parse::SelectionArgs;
 use super::report;
+use crate::Result;
 use crate::serve::{self, Settings};
-use crate::{Options, Result};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -28,15 +29,11 @@ pub struct Args {
     /// How long a request may take to arrive, wait and be parsed; a slower one gets 408
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
     timeout: Duration,
-    /// Only these frames, and only sentences that have one; Killing+ adds the frames that inherit from it
-    #[arg(long, value_name = "FRAMES", value_delimiter = ',')]
-    only: Vec<String>,
-    /// Drop frames and elements below this score
-    #[arg(long, value_name = "P", default_value_t = 0.0)]
-    min_score: f32,
     /// Add each token's lemma, part of speech, head and offsets
     #[arg(long)]
     syntax: bool,
+    #[command(flatten)]
+    selection: SelectionArgs,
     #[command(flatten)]
     model: ModelArgs,
 }
@@ -50,11 +47,10 @@ fn seconds(text: &str) -> Result<Duration, String> {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let model = args.model.open()?;
     let summary = report::summary(model.info());
-    let (threads, only) = (args.model.threads(), args.only.clone());
     let settings = Settings {
         host: args.host.clone(),
         port: args.port,
-        options: Options { threads, only, min_score: args.min_score, deadline: None },
+        options: args.selection.options(args.model.threads()),
         syntax: args.syntax,
         max_queue: args.max_queue,
         max_body: args.max_body,

@@ -10,6 +10,7 @@ const COOKING: &str = r#"<frame name="Cooking" xmlns="http://framenet.icsi.berke
   <definition>&lt;def-root&gt;A &lt;fen&gt;Cook&lt;/fen&gt; makes Food. &lt;ex&gt;I cook.&lt;/ex&gt;&lt;/def-root&gt;</definition>
   <FE name="Cook" coreType="Core"><definition>The Cook makes the &lt;fen&gt;Food&lt;/fen&gt;.</definition></FE>
   <FE name="Food" coreType="Peripheral"><definition>What is made.</definition></FE>
+  <FE name="Food" coreType="Core"><definition>The same name again.</definition></FE>
   <lexUnit name="whip up.v"><lexeme order="2" breakBefore="true" name="up"/><lexeme order="1" name="whip"/></lexUnit>
 </frame>"#;
 

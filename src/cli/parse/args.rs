@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use encoding_rs::Encoding;
 
+use crate::Options;
 use crate::cli::model_args::ModelArgs;
 use crate::formats::record::{Columns, Given};
 use crate::formats::{read, write};
@@ -87,6 +88,13 @@ pub struct SelectionArgs {
     /// Drop frames and elements that score less than this, from 0 to 1
     #[arg(long, value_name = "P", allow_negative_numbers = true)]
     pub min_score: Option<f32>,
+}
+
+impl SelectionArgs {
+    pub fn options(&self, threads: usize) -> Options {
+        let only = self.only.iter().map(|name| name.trim().to_owned()).collect();
+        Options { threads, only, min_score: self.min_score.unwrap_or_default(), ..Options::default() }
+    }
 }
 
 #[derive(Debug, clap::Args)]

@@ -18,7 +18,7 @@ use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
 
-pub use args::Args;
+pub use args::{Args, SelectionArgs};
 use checkpoint::{Fingerprint, Tally};
 use console::Console;
 use inputs::Inputs;
@@ -28,7 +28,7 @@ use pipeline::{Event, Pipeline};
 
 use super::say;
 use crate::formats::write::{Format, Glossary, Writer};
-use crate::{Device, Error, Model, Options, Precision, Result};
+use crate::{Device, Error, Model, Precision, Result};
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let destination = Destination::new(args.output.output.as_deref())?;
@@ -42,11 +42,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         model_args.device = Device::Cpu;
     }
     let model = model_args.open()?;
-    let options = Options {
-        only: args.selection.only.iter().map(|name| name.trim().to_owned()).collect(),
-        min_score: args.selection.min_score.unwrap_or_default(),
-        ..Options::default()
-    };
+    let options = args.selection.options(1);
     let parser = model.parser(options.clone())?;
     let writer = writer(args, format, &inputs, &destination, &model);
 

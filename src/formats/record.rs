@@ -8,6 +8,9 @@ use serde_json::value::RawValue;
 
 use crate::{Error, GivenTarget, Input, MAX_SENTENCE_TOKENS, Result, Tokenized};
 
+/// The most keys or targets in a record. Each takes many times its size in memory.
+const MAX_ENTRIES: usize = 1 << 16;
+
 /// What a record holds. A bad one still has its `id`, if that could be read.
 #[derive(Debug, Clone)]
 pub struct Record {
@@ -138,6 +141,21 @@ fn missing(name: &str) -> Error {
     bad(format!("{name:?} is missing"))
 }
 
+/// The caller knows the record's line, and the JSON parser counts from the record's start, so this shows the place.
+fn not_json(json: &str, error: &serde_json::Error) -> Error {
+    let fault = fault(error);
+    let line = json.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
+    match line.get(error.column().saturating_sub(1)..).filter(|rest| !rest.is_empty()) {
+        _ if error.is_eof() => bad("not valid JSON: the record is cut short"),
+        Some(rest) => bad(format!("not valid JSON: {fault} at `{}`", excerpt(rest))),
+        None => bad(format!("not valid JSON: {fault}")),
+    }
+}
+
+fn fault(error: &serde_json::Error) -> String {
+    error.to_string().split(" at line ").next().unwrap_or_default().to_owned()
+}
+
 /// The start of a value, for a message.
 fn excerpt(json: &str) -> String {
     const LONGEST: usize = 40;
@@ -158,10 +176,9 @@ struct Object<'a>(Vec<(Text<'a>, &'a RawValue)>);
 impl<'a> Object<'a> {
     fn read(json: &'a str) -> Result<Self> {
         serde_json::from_str(json).map_err(|error| match serde_json::from_str::<&RawValue>(json) {
-            Ok(_) if error.is_data() => bad(format!("expected a JSON object; found {}", excerpt(json))),
-            Ok(_) => bad(error.to_string()),
-            // The caller knows the record's line, and the parser's own count starts again at each record.
-            Err(error) => bad(format!("not valid JSON: {error}").replace(" at line 1 column", " at column")),
+            Ok(value) if value.get().starts_with('{') => bad(fault(&error)),
+            Ok(_) => bad(format!("expected a JSON object; found {}", excerpt(json))),
+            Err(error) => not_json(json, &error),
         })
     }
 
@@ -197,9 +214,14 @@ impl<'a> Object<'a> {
         Ok(self.value::<Text>(name, "a string")?.map(|text| text.0.into_owned()))
     }
 
-    /// A list with an entry for each token. It is counted first, since a huge one would take many times its size.
+    /// Counts a list's entries without holding them.
+    fn length(&self, name: &str, wanted: &str) -> Result<usize> {
+        Ok(self.value::<Vec<de::IgnoredAny>>(name, wanted)?.map_or(0, |entries| entries.len()))
+    }
+
+    /// A list with an entry for each token.
     fn list<T: Deserialize<'a>>(&self, name: &str, wanted: &str) -> Result<Option<Vec<T>>> {
-        let length = self.value::<Vec<de::IgnoredAny>>(name, wanted)?.map_or(0, |entries| entries.len());
+        let length = self.length(name, wanted)?;
         if length > MAX_SENTENCE_TOKENS {
             return Err(bad(format!(
                 "{name:?} has {length} entries, over the limit of {MAX_SENTENCE_TOKENS} tokens in a sentence; \
@@ -219,11 +241,15 @@ impl<'a> Object<'a> {
     }
 
     fn objects<T>(&self, name: &str, read: impl Fn(&Object) -> Result<T>) -> Result<Option<Vec<T>>> {
+        const WANTED: &str = "a list of objects";
         let each = |(at, value): (usize, &RawValue)| {
             let entry = Object::read(value.get()).and_then(|object| read(&object));
             entry.map_err(|error| bad(format!("{name}[{at}]: {error}")))
         };
-        let values = self.value::<Vec<&RawValue>>(name, "a list of objects")?;
+        if self.length(name, WANTED)? > MAX_ENTRIES {
+            return Err(bad(format!("{name:?} is over the limit of {MAX_ENTRIES} entries")));
+        }
+        let values = self.value::<Vec<&RawValue>>(name, WANTED)?;
         values.map(|values| values.into_iter().enumerate().map(each).collect()).transpose()
     }
 }
@@ -239,7 +265,12 @@ impl<'de> Deserialize<'de> for Object<'de> {
             }
 
             fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Object)
+                let entries = std::iter::from_fn(|| map.next_entry().transpose()).take(MAX_ENTRIES + 1);
+                let entries: Vec<_> = entries.collect::<Result<_, _>>()?;
+                if entries.len() > MAX_ENTRIES {
+                    return Err(de::Error::custom(format!("an object is over the limit of {MAX_ENTRIES} keys")));
+                }
+                Ok(Object(entries))
             }
         }
         deserializer.deserialize_map(Entries)
@@ -327,6 +358,9 @@ mod tests {
     fn a_bad_record_names_its_fault() {
         for (json, fault) in [
             (r#"{"text": "#, "not valid JSON"),
+            (r#"{"text": NaN}"#, "expected value at `NaN}`"),
+            (&format!("{{{}\"text\": \"\"}}", "\"a\": 1,".repeat(MAX_ENTRIES)), "limit of 65536 keys"),
+            (&format!("{{\"tokens\": [], \"targets\": {:?}}}", [0_u8; MAX_ENTRIES + 1]), "limit of 65536 entries"),
             (r#"["a"]"#, "expected a JSON object"),
             (r#"{"body": "a"}"#, "its keys are \"body\""),
             (r#"{"text": [65]}"#, "\"text\" must be a string"),

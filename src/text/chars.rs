@@ -2,6 +2,9 @@
 
 use unicode_normalization::char::is_combining_mark;
 
+/// Starts a terminal's colour code, as in text that was copied from a log.
+pub(super) const ESCAPE: char = '\x1b';
+
 /// Takes no room on the page: a soft hyphen, a zero-width or direction mark, a variation selector, a control.
 pub(super) fn is_invisible(c: char) -> bool {
     matches!(
@@ -22,7 +25,7 @@ pub(super) fn is_invisible(c: char) -> bool {
 /// Belongs to the character before it, so that no token starts here.
 pub(super) fn is_attached(c: char) -> bool {
     const SKIN_TONES: std::ops::RangeInclusive<char> = '\u{1f3fb}'..='\u{1f3ff}';
-    is_invisible(c) || (!c.is_ascii() && (is_combining_mark(c) || SKIN_TONES.contains(&c)))
+    (is_invisible(c) && c != ESCAPE) || (!c.is_ascii() && (is_combining_mark(c) || SKIN_TONES.contains(&c)))
 }
 
 /// A letter or a digit.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::chars::{Gap, is_apostrophe, is_dash, is_double_quote, is_emoji, is_invisible, is_stop};
+use super::chars::{ESCAPE, Gap, is_apostrophe, is_dash, is_double_quote, is_emoji, is_invisible, is_stop};
 use super::tokens::{emoticon, tokens};
 use super::words::{self, Abbreviation};
 
@@ -20,7 +20,8 @@ pub fn sentences(text: &str) -> impl Iterator<Item = Vec<Range<usize>>> {
     let mut end = 0;
     let mut words = tokens(text).map(move |range| {
         let gap = Gap::of(&text[std::mem::replace(&mut end, range.end)..range.start]);
-        Word { text: text[range.clone()].trim_matches(is_invisible), range, gap }
+        let token = &text[range.clone()];
+        Word { text: if token.starts_with(ESCAPE) { "" } else { token.trim_matches(is_invisible) }, range, gap }
     });
     let mut ahead = VecDeque::new();
     std::iter::from_fn(move || {
@@ -37,6 +38,7 @@ pub fn sentences(text: &str) -> impl Iterator<Item = Vec<Range<usize>>> {
 }
 
 struct Word<'a> {
+    /// Without the characters that cannot be seen, so it may be empty.
     text: &'a str,
     range: Range<usize>,
     /// What stands before it.
@@ -56,6 +58,12 @@ impl Word<'_> {
         self.text.starts_with(is_emoji) || emoticon(self.text).is_some()
     }
 
+    /// A rule drawn in characters, or the mark of a new speaker in captions.
+    fn is_divider(&self) -> bool {
+        let rule = ["****", "====", "____", "-----"].into_iter().any(|rule| self.text.starts_with(rule));
+        self.gap != Gap::None && (rule || matches!(self.text, ">>" | ">>>"))
+    }
+
     /// Whether it stays with a stop before it, as a closing quote or bracket does.
     fn trails(&self) -> bool {
         let opens = self.text.starts_with(['“', '‘', '«', '`']);
@@ -69,13 +77,18 @@ impl Word<'_> {
 fn ends(sentence: &[Word], rest: &[Word]) -> bool {
     let rest = &rest[..rest.iter().take(LOOKAHEAD).take_while(|word| word.gap != Gap::BlankLine).count()];
     let Some(next) = rest.first() else { return true };
+    if next.is_divider() && sentence.iter().rev().take(LOOKAHEAD).any(|word| word.text.starts_with(char::is_alphabetic))
+    {
+        return true;
+    }
     let Some(at) = sentence.iter().rposition(|word| !word.trails()) else { return false };
     let (last, trailing) = (&sentence[at], &sentence[at + 1..]);
     let smiles = trailing.last().is_some_and(Word::is_smiley);
     if !(smiles || last.text.ends_with(is_stop)) {
         return false;
     }
-    if next.trails() || next.is_stop() || next.text.starts_with([',', ';', ':']) {
+    let inside_name = next.gap == Gap::None && last.text == "." && next.text.starts_with(char::is_lowercase);
+    if inside_name || next.trails() || next.is_stop() || next.text.starts_with([',', ';', ':']) {
         return false;
     }
     let opener = rest.iter().take(2).map(|word| word.text).find(|word| word.starts_with(char::is_alphanumeric));
@@ -135,6 +148,7 @@ mod tests {
             &["She moved to the U.S.", "He stayed."],
             &["“Why?” she asked.", "\"Why not?\" Tom said.", "“Go.”", "(He went.)", "Fine!"],
             &["it was great.", "we loved it! :)", "1. Call us."],
+            &[">> AND WE ARE BACK", ">> THANK YOU"],
             &["Well... maybe not...", "Then again, yes."],
         ] {
             assert_eq!(split(&wanted.join(" ")), wanted);

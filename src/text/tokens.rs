@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::chars::{Gap, is_apostrophe, is_attached, is_dash, is_emoji, is_hyphen, is_letter, is_stop, run};
+use super::chars::{ESCAPE, Gap, is_apostrophe, is_attached, is_dash, is_emoji, is_hyphen, is_letter, is_stop, run};
 use super::words::{self, Abbreviation};
 
 /// The tokens of `text`, as byte ranges. Every character but white space is in exactly one.
@@ -97,6 +97,10 @@ fn mark(text: &str, first: char, after_letter: bool) -> usize {
     let width = first.len_utf8();
     let rest = &text[width..];
     match first {
+        ESCAPE if rest.starts_with('[') => {
+            let end = 2 + run(&rest[1..], |c| c.is_ascii_digit() || c == ';');
+            end + usize::from(text[end..].starts_with(['m', 'K']))
+        }
         '`' | '\'' if rest.starts_with(first) => 2,
         _ if is_apostrophe(first) => width + elided(rest, after_letter),
         '#' | '@' if !after_letter && rest.starts_with(char::is_alphabetic) => {
@@ -240,6 +244,7 @@ mod tests {
             ),
             ("i dont wanna go!!! :) #sad @ann", "i do nt wan na go !!! :) #sad @ann"),
             ("re\u{ad}ceived cafe\u{301}👩‍👩‍👧🇳🇿👍🏽", "re\u{ad}ceived cafe\u{301} 👩‍👩‍👧 🇳🇿 👍🏽"),
+            ("\x1b[1;32mGo\x1b[0m", "\x1b[1;32m Go \x1b[0m"),
             ("No. 5 said no. Wait...what", "No. 5 said no . Wait ... what"),
         ] {
             let tokens: Vec<_> = tokenize(text).into_iter().map(|range| &text[range]).collect();

@@ -1,5 +1,7 @@
 //! Input as people bring it: the tokenizer, the readers and the parse command.
 #![cfg(feature = "cli")]
 
+mod command;
+mod long_jobs;
 mod properties;
 mod readers;

@@ -173,6 +173,7 @@ fn tables_are_read_as_spreadsheets_save_them() {
         "id,text\n07,\"Go, \"\"now\"\"\"\n08,\n",
         "sep=;\r\nText ;ID\r\n\"Go, \"\"now\"\"\";07\r\n;\r\n;08",
         "id\ttext\t\r07\tGo, \"now\"\t\r\r08\r",
+        "```csv\nid,text\n07,\"Go, \"\"now\"\"\"\n08,\n```\n",
         "id|text\n07|Go, \"now\"\n   \n08|\n",
         "Survey, 2026\nColumn,text\n\n\"id\", \"text\"\n07, \"Go, \"\"now\"\"\"\n08, \n",
         "\"first\nnote\",id,text\n\"a\n\nb\",07,\"Go, \"\"now\"\"\"\n,08,\n",

@@ -107,6 +107,10 @@ fn read_paragraph(source: &mut Source, held: &mut String) -> Result<Paragraph, S
         let size = held.len() - before + line.text.trim_end().len();
         if dropped.is_some() || line.oversize.is_some() || (size > MAX_RECORD_BYTES && !blank) {
             dropped = Some(dropped.unwrap_or_default().past(&line.text, 0).plus(line.oversize.unwrap_or_default()));
+        } else if line.text.len() > held.len() {
+            // The longer of the two stays where it is, so that a huge line is never held twice.
+            let earlier = std::mem::replace(held, line.text);
+            held.insert_str(0, &earlier);
         } else {
             held.push_str(&line.text);
         }

@@ -79,9 +79,9 @@ impl Header {
         }))
     }
 
-    /// An empty row is no record.
+    /// An empty row is no record, nor is the code fence under a table that was copied from Markdown.
     fn record(&self, row: &str) -> Option<Record> {
-        if row.trim_matches(|c: char| c.is_whitespace() || Some(c) == self.dialect.separator).is_empty() {
+        if matches!(row.trim_matches(|c: char| c.is_whitespace() || Some(c) == self.dialect.separator), "" | "```") {
             return None;
         }
         let mut all = Cells::new(row, self.dialect);

@@ -1,0 +1,32 @@
+//! Any bytes, in the format that the first one chooses, give records in order or an error.
+#![no_main]
+
+use std::ops::ControlFlow;
+
+use kid::formats::read::{Format, Item, Reader, Settings};
+use kid::formats::record::{Columns, Given};
+
+const FORMATS: [Format; 7] =
+    [Format::Text, Format::Prose, Format::Lines, Format::Jsonl, Format::Csv, Format::Conllu, Format::Conll];
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    let Some((&choice, bytes)) = data.split_first() else { return };
+    let format = FORMATS[usize::from(choice & 0xf) % FORMATS.len()];
+    let gold = choice & 0x40 != 0;
+    let columns = Columns { keep: vec!["text".into()], given: gold.then_some(Given::Frames), ..Columns::default() };
+    let settings = Settings { columns, conllu_heads: gold, ..Settings::default() };
+    let open = || Reader::open(bytes, format, &settings, true);
+
+    let _ = open().and_then(Reader::check);
+    let mut line = 0;
+    let _ = open().and_then(|reader| {
+        reader.read("name", |item| {
+            if let Item::Piece(piece) = item {
+                assert!(piece.line >= line && piece.label.kept.len() == 1);
+                assert!(!piece.label.id.get().contains(['\n', '\r']));
+                line = piece.line;
+            }
+            ControlFlow::Continue(())
+        })
+    });
+});

@@ -147,7 +147,7 @@ fn not_json(json: &str, error: &serde_json::Error) -> Error {
     let line = json.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
     match line.get(error.column().saturating_sub(1)..).filter(|rest| !rest.is_empty()) {
         _ if error.is_eof() => bad("not valid JSON: the record is cut short"),
-        Some(rest) => bad(format!("not valid JSON: {fault} at `{}`", excerpt(rest))),
+        Some(rest) => bad(format!("not valid JSON: {fault} at: {}", excerpt(rest))),
         None => bad(format!("not valid JSON: {fault}")),
     }
 }
@@ -358,7 +358,7 @@ mod tests {
     fn a_bad_record_names_its_fault() {
         for (json, fault) in [
             (r#"{"text": "#, "not valid JSON"),
-            (r#"{"text": NaN}"#, "expected value at `NaN}`"),
+            (r#"{"text": NaN}"#, "expected value at: NaN}"),
             (&format!("{{{}\"text\": \"\"}}", "\"a\": 1,".repeat(MAX_ENTRIES)), "limit of 65536 keys"),
             (&format!("{{\"tokens\": [], \"targets\": {:?}}}", [0_u8; MAX_ENTRIES + 1]), "limit of 65536 entries"),
             (r#"["a"]"#, "expected a JSON object"),

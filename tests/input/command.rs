@@ -103,6 +103,7 @@ fn a_run_that_cannot_start_names_the_cause_and_writes_nothing() {
     for (args, cause) in [
         ("a.txt b.txt", "b.txt: there is no such file"),
         ("corpos", "did you mean \"corpus\""),
+        ("--threads 1 corpus", "comes before its options"),
         ("a.txt a.pdf", "a.pdf: a PDF is not text"),
         ("a.txt a.csv --format csv", "\"stars\", \"review\""),
         ("a.csv --column review --keep date", "no column \"date\""),

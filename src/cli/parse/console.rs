@@ -24,8 +24,9 @@ pub struct Console {
 impl Console {
     /// `typed` says that a person is typing the input.
     pub fn new(destination: &Destination, typed: bool) -> Self {
-        let to_file = destination.file().is_some();
         let shown = io::stderr().is_terminal() && !typed && !destination.is_terminal();
+        let redirected = || !destination.existing_files().is_empty();
+        let to_file = destination.file().is_some() || (shown && redirected());
         let bar = shown.then(|| ProgressBar::no_length().with_style(style("{spinner} {msg}")));
         Self { bar, to_file, typed, started: Instant::now(), resumed: 0 }
     }
@@ -60,7 +61,7 @@ impl Console {
                 Some(bytes) => ProgressBar::new(bytes).with_style(style("{wide_bar} {percent:>3}%  {msg}, {eta} left")),
                 None => ProgressBar::no_length().with_style(style("{spinner} {msg}")),
             };
-            let bar = bar.with_position(done.read);
+            let bar = bar.with_position(done.read).with_message(done.to_string());
             bar.reset_eta();
             bar
         });
@@ -74,8 +75,8 @@ impl Console {
             bar.suspend(say_all);
         }
         let rate = (tally.sentences - self.resumed) as f64 / self.started.elapsed().as_secs_f64();
+        bar.set_message(format!("{tally}, {}/s", HumanCount(rate as u64)));
         bar.set_position(tally.read);
-        bar.set_message(format!("{} sentences, {}/s", HumanCount(tally.sentences), HumanCount(rate as u64)));
     }
 
     pub fn finish(&self) {

@@ -14,7 +14,7 @@ pub struct Block {
     pub pieces: u64,
     pub sentences: u64,
     pub errors: u64,
-    /// How many bytes of input had been read when its last piece was.
+    /// About how many bytes of input come before its end.
     pub read: u64,
 }
 

@@ -18,7 +18,7 @@ pub enum Job {
     Parse {
         file: Arc<FileName>,
         piece: Piece,
-        /// How many bytes of all the input have been read.
+        /// About how many bytes of all the input come before its end.
         read: u64,
     },
     Warn(String),
@@ -28,16 +28,20 @@ impl Job {
     /// About how many bytes it holds, which is also a measure of the work.
     pub fn size(&self) -> usize {
         const OVERHEAD: usize = 32;
-        let Self::Parse { piece: Piece { label, input, .. }, .. } = self else { return OVERHEAD };
-        let text = match input {
-            Ok(Input::Text(text) | Input::Line(text)) => text.len(),
-            Ok(Input::Tokens(given)) => {
-                let words = [&given.lemmas, &given.pos].into_iter().flatten().chain([&given.tokens]).flatten();
-                words.map(|word| word.len() + 1).sum::<usize>() + given.targets.as_ref().map_or(0, Vec::len)
-            }
-            Err(_) => 0,
-        };
-        OVERHEAD + text + label.kept.iter().flatten().chain([&label.id]).map(|value| value.get().len()).sum::<usize>()
+        let Self::Parse { piece, .. } = self else { return OVERHEAD };
+        let copied = piece.label.kept.iter().flatten().chain([&piece.label.id]);
+        OVERHEAD + text_size(piece) + copied.map(|value| value.get().len()).sum::<usize>()
+    }
+}
+
+fn text_size(piece: &Piece) -> usize {
+    match &piece.input {
+        Ok(Input::Text(text) | Input::Line(text)) => text.len(),
+        Ok(Input::Tokens(given)) => {
+            let words = [&given.lemmas, &given.pos].into_iter().flatten().chain([&given.tokens]).flatten();
+            words.map(|word| word.len() + 1).sum::<usize>() + given.targets.as_ref().map_or(0, Vec::len)
+        }
+        Err(_) => 0,
     }
 }
 
@@ -71,7 +75,8 @@ impl fmt::Display for FileName {
 impl Inputs {
     /// Gives `take` all that comes after the first `skip` pieces, until it breaks.
     pub fn read(&self, skip: u64, take: impl FnMut(Job) -> ControlFlow<()>) -> Result<()> {
-        let mut feed = Feed { take, skip, read: &Cell::new(0), settings: &self.settings, hard_wrapped: false };
+        let (read, progress) = (&Cell::new(0), Progress::default());
+        let mut feed = Feed { take, skip, read, progress, settings: &self.settings, hard_wrapped: false };
         for source in &self.sources {
             let format = self.format_of(source);
             let (file, bytes): (_, io::Result<Box<dyn Read>>) = match source {
@@ -129,6 +134,7 @@ struct Feed<'a, F> {
     /// How many more pieces an earlier run has answered.
     skip: u64,
     read: &'a Cell<u64>,
+    progress: Progress,
     settings: &'a Settings,
     hard_wrapped: bool,
 }
@@ -153,15 +159,33 @@ impl<F: FnMut(Job) -> ControlFlow<()>> Feed<'_, F> {
     }
 
     fn piece(&mut self, file: &Arc<FileName>, piece: Piece) -> ControlFlow<()> {
+        let read = self.progress.after(&piece, self.read.get());
         if self.skip > 0 {
             self.skip -= 1;
             return ControlFlow::Continue(());
         }
-        (self.take)(Job::Parse { file: Arc::clone(file), piece, read: self.read.get() })
+        (self.take)(Job::Parse { file: Arc::clone(file), piece, read })
     }
 
     fn warn(&mut self, message: fmt::Arguments) -> ControlFlow<()> {
         if self.skip > 0 { ControlFlow::Continue(()) } else { (self.take)(Job::Warn(format!("warning: {message}"))) }
+    }
+}
+
+/// The reader is a buffer or a long record ahead of its pieces, so their place in the input is estimated.
+#[derive(Default)]
+struct Progress {
+    read: u64,
+    place: u64,
+}
+
+impl Progress {
+    fn after(&mut self, piece: &Piece, read: u64) -> u64 {
+        if read > self.read {
+            self.place = std::mem::replace(&mut self.read, read);
+        }
+        self.place = read.min(self.place + text_size(piece) as u64 + 1);
+        self.place
     }
 }
 

@@ -135,10 +135,13 @@ impl Source {
             Ok(_) => Ok(Self::Stream(path.into())),
             Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::InvalidFilename) => {
                 let name = path.to_string_lossy();
-                let hint = if name.contains(' ') {
+                let program = Cli::command();
+                let hint = if program.find_subcommand(path).is_some() {
+                    "; a command comes before its options".into()
+                } else if name.contains(' ') {
                     "; to parse the words themselves, give --text".into()
                 } else {
-                    did_you_mean(&name, Cli::command().get_subcommands().map(clap::Command::get_name))
+                    did_you_mean(&name, program.get_subcommands().map(clap::Command::get_name))
                 };
                 Err(Error::Input(format!("{name}: there is no such file or folder{hint}")))
             }

@@ -1,6 +1,6 @@
 //! The ontology, from `frame/*.xml` and `frRelation.xml`.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use roxmltree::Node;
 
 use super::definition;
@@ -20,7 +20,10 @@ pub(super) fn read_ontology(release: &mut Release) -> Result<Ontology> {
 }
 
 fn read_frame(root: Node) -> Result<FrameEntry> {
-    let names = children(root, "FE").map(|node| attribute(node, "name")).collect::<Result<Vec<_>>>()?;
+    // Release 1.5 defines an element of Activity_ongoing twice. The first stands.
+    let mut seen = HashSet::default();
+    let nodes: Vec<Node> = children(root, "FE").filter(|node| seen.insert(node.attribute("name"))).collect();
+    let names = nodes.iter().map(|&node| attribute(node, "name")).collect::<Result<Vec<_>>>()?;
     let element = |(node, &name): (Node, &&str)| {
         let siblings = names.iter().copied().filter(|&other| other != name);
         let mentions = definition::mentions(child_text(node, "definition"), siblings);
@@ -29,7 +32,7 @@ fn read_frame(root: Node) -> Result<FrameEntry> {
     Ok(FrameEntry {
         name: attribute(root, "name")?.to_owned(),
         definition: definition::opening(child_text(root, "definition")),
-        elements: children(root, "FE").zip(&names).map(element).collect::<Result<_>>()?,
+        elements: nodes.into_iter().zip(&names).map(element).collect::<Result<_>>()?,
         units: children(root, "lexUnit").map(read_unit).collect::<Result<_>>()?,
     })
 }

@@ -127,7 +127,7 @@ fn the_ontology_refers_to_nothing_that_was_dropped() {
         "name": "Cooking",
         "definition": "A Cook makes Food.",
         "elements": [{"name": "Cook", "core_type": "Core", "mentions": ["Food"]}, {"name": "Food", "core_type": "Peripheral"}],
-        "units": [{"name": "whip up.v", "lexemes": [{"word": "whip"}, {"word": "up", "break_before": true}]}],
+        "units": [{"name": "whip up.v", "lexemes": [{"word": "whip"}, {"word": "up"}]}],
     });
     let making =
         json!({"name": "Making", "definition": "", "elements": [{"name": "Maker", "core_type": "Core"}], "units": []});

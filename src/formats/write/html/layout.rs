@@ -23,7 +23,9 @@ pub(super) struct Group<'a> {
     /// The frame's index in its sentence.
     pub frame: usize,
     /// From its first mark to its last.
-    pub extent: Range<usize>,
+    extent: Range<usize>,
+    /// Likewise for the marks of its first lane, which a thin line joins.
+    pub link: Range<usize>,
     pub lane: usize,
     pub marks: Vec<Mark<'a>>,
 }
@@ -102,9 +104,8 @@ fn groups<'a>(line: &Range<usize>, marks: &[Vec<Mark<'a>>]) -> Vec<Group<'a>> {
         if marks.iter().all(|mark| mark.element.is_some()) {
             marks.iter_mut().for_each(|mark| mark.below = false);
         }
-        let start = marks.iter().map(|mark| mark.tokens.start).min()?;
-        let end = marks.iter().map(|mark| mark.tokens.end).max()?;
-        Some(Group { frame, extent: start..end, lane: 0, marks })
+        let link = extent(marks.iter().filter(|mark| !mark.below))?;
+        Some(Group { frame, extent: extent(marks.iter())?, link, lane: 0, marks })
     };
     let mut groups: Vec<Group> = marks.iter().enumerate().filter_map(group).collect();
     groups.sort_by_key(|group| group.extent.len());
@@ -117,4 +118,8 @@ fn groups<'a>(line: &Range<usize>, marks: &[Vec<Mark<'a>>]) -> Vec<Group<'a>> {
         columns.fill(group.lane + 1 + usize::from(group.marks.iter().any(|mark| mark.below)));
     }
     groups
+}
+
+fn extent<'a>(marks: impl Iterator<Item = &'a Mark<'a>>) -> Option<Range<usize>> {
+    marks.map(|mark| mark.tokens.clone()).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
 }

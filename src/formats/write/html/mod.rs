@@ -5,6 +5,7 @@ mod layout;
 
 use std::fmt;
 use std::io::{self, Write};
+use std::ops::Range;
 
 use super::{Format, Record, Writer, harmless, origin, phrase, target_words};
 use crate::{Frame, Sentence};
@@ -55,7 +56,7 @@ pub(super) fn sentence(out: &mut Vec<u8>, writer: &Writer, record: &Record, sent
 
 /// A grid with a column per token: the words, and below them a row per lane. Grid lines count from 1.
 fn figure_line(out: &mut Vec<u8>, writer: &Writer, sentence: &Sentence, line: &Line) -> io::Result<()> {
-    let area = |lane: usize, tokens: &std::ops::Range<usize>| {
+    let area = |lane: usize, tokens: &Range<usize>| {
         format!("grid-area:{}/{}/auto/span {}", lane + 2, tokens.start - line.tokens.start + 1, tokens.len())
     };
     write!(out, r#"<div class="kid-line">"#)?;
@@ -65,7 +66,7 @@ fn figure_line(out: &mut Vec<u8>, writer: &Writer, sentence: &Sentence, line: &L
     for group in &line.groups {
         let frame = &sentence.frames[group.frame];
         open_frame(out, "div", frame, group.frame)?;
-        write!(out, r#"<span class="kid-link" style="{}"></span>"#, area(group.lane, &group.extent))?;
+        write!(out, r#"<span class="kid-link" style="{}"></span>"#, area(group.lane, &group.link))?;
         for Mark { tokens, element, below } in &group.marks {
             let (class, label, score, note) = match element {
                 Some(element) => ("kid-role", &element.name, element.score, frame.name.as_str()),

@@ -12,7 +12,7 @@ use crate::backend::FEATURES;
 use crate::syntax::spelling::{self, Word};
 use crate::syntax::tree::Tree;
 use crate::syntax::{Analysis, features};
-use crate::{Device, Input, Model, ModelOptions, Options, Precision, Sentence, Tokenized, lexicon, text};
+use crate::{Device, Input, Model, ModelOptions, Options, Sentence, Tokenized, lexicon, text};
 
 /// How many sentences are tagged together.
 const CHUNK: usize = 2048;
@@ -26,6 +26,14 @@ pub struct Args {
     /// Also give every match of a lexical unit, with the target filter's features
     #[arg(long, requires = "weights")]
     matches: bool,
+
+    /// Only print the model's ontology
+    #[arg(long, requires = "weights")]
+    ontology: bool,
+
+    /// Add these frames to the model
+    #[arg(long, value_name = "FILE", requires = "weights")]
+    frames: Option<PathBuf>,
 
     /// How many threads tag
     #[arg(long, default_value_t = 1)]
@@ -88,8 +96,12 @@ fn answer(args: &Args) -> Result<(), Box<dyn Error>> {
         return Ok(out.flush()?);
     };
 
-    let model =
-        Model::open_with(weights, ModelOptions { device: Device::Cpu, precision: Precision::Auto, frames: None })?;
+    let options = ModelOptions { device: Device::Cpu, frames: args.frames.clone(), ..ModelOptions::default() };
+    let model = Model::open_with(weights, options)?;
+    if args.ontology {
+        write_line(&mut out, model.ontology())?;
+        return Ok(out.flush()?);
+    }
     let mut parser = model.parser(Options { threads: args.threads, ..Options::default() })?;
     loop {
         let chunk: Vec<Request> = requests.by_ref().take(CHUNK).collect::<Result<_, _>>()?;

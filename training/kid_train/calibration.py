@@ -12,8 +12,8 @@ from .files import read_records
 def fit(engine: Engine, uncalibrated: Path, dev: Path) -> list[float]:
     """The slope and the shift of the log-odds for frames, then for elements."""
     frames, elements = [], []
-    flags = ["--given", "targets", "--device", "cpu", "--threads", str(engine.threads)]
-    for gold, parsed in zip(read_records(dev), engine.run(dev, "--weights", uncalibrated, *flags), strict=True):
+    golds = list(read_records(dev))
+    for gold, parsed in zip(golds, engine.parse(uncalibrated, golds, "--given", "targets"), strict=True):
         for wanted, frame in zip(gold["frames"], parsed["frames"], strict=True):
             right = frame["name"] == wanted["name"]
             frames.append((frame["score"], right))

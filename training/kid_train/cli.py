@@ -5,51 +5,109 @@ import dataclasses
 import json
 import os
 import sys
+import tempfile
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 
+from . import ablations, experiments, tuning
 from .engine import Engine
-from .files import TrainingError
+from .files import Record, TrainingError
 from .pipeline import Pipeline, Sources
-from .settings import Recipe, changed
+from .settings import PRESETS, Phase, Recipe, changed
+
+T = TypeVar("T")
+# Where the bundled model is when the trainer runs from a checkout.
+BUNDLED = Path(__file__).resolve().parents[2] / "weights" / "kid.safetensors"
 
 
 def arguments() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="kid-train", description="Trains a model file for kid-infer.")
+    parser = argparse.ArgumentParser(prog="kid-train", description="Trains model files for kid-infer.")
     commands = parser.add_subparsers(dest="command", required=True)
-    train = commands.add_parser("train", help="go from FrameNet to a model file; run it again to resume")
-    add = train.add_argument
-    add("framenet", type=Path, help="FrameNet's folder or zip")
-    add("-o", "--out", type=Path, required=True, help="the model file to write")
-    add("--work", type=Path, required=True, help="a folder for checkpoints and each stage's result")
-    add("--corpora", type=Path, help="the folder with NLTK's wordnet and texts (default: the one that holds FrameNet)")
-    add("--teacher", default="en_core_web_lg", help="the spaCy pipeline that labels tags and heads, by name or folder")
-    add("--vectors", help="a spaCy pipeline, or a text file in GloVe's format (default: the teacher's)")
-    add("--engine", default="kid-infer", help="the kid-infer program (default: the one on the PATH)")
-    add("--threads", type=int, default=os.cpu_count() or 1, help="CPU threads; 1 is best beside other work")
-    defaults = json.dumps(dataclasses.asdict(Recipe()))
-    add("--set", action="append", default=[], metavar="NAME=VALUE", help=f"such as tuning.epochs=8; from {defaults}")
+
+    def command(name: str, purpose: str, out: str, settings: Recipe | Phase) -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=purpose, description=purpose)
+        add = own.add_argument
+        add("-o", "--out", type=Path, required=True, help=out)
+        add("--engine", default="kid-infer", help="the kid-infer program (default: the one on the PATH)")
+        add("--threads", type=int, default=os.cpu_count() or 1, help="CPU threads; 1 is best beside other work")
+        defaults = json.dumps(dataclasses.asdict(settings))
+        add("--set", action="append", default=[], metavar="A.B=VALUE", help=f"change one setting of {defaults}")
+        return own
+
+    def from_framenet(name: str, purpose: str, out: str, preset: str) -> argparse.ArgumentParser:
+        own = command(name, f"{purpose}; run it again to resume", out, PRESETS[preset])
+        add = own.add_argument
+        add("framenet", type=Path, help="FrameNet's folder or zip")
+        add("--work", type=Path, required=True, help="a folder for checkpoints and each stage's result")
+        add("--preset", choices=PRESETS, default=preset, help=f"the recipe (default: {preset})")
+        add("--front-end", type=Path, help="take the vectors and the front end from this model file")
+        add("--corpora", type=Path, help="the folder with NLTK's wordnet and texts (default: the one with FrameNet)")
+        add("--teacher", default="en_core_web_lg", help="the spaCy pipeline that labels tags and heads")
+        add("--vectors", help="a spaCy pipeline, or a text file in GloVe's format (default: the teacher's)")
+        return own
+
+    from_framenet("train", "go from FrameNet to a model file", "the model file to write", "bundled")
+
+    add = from_framenet(
+        "ablate", "train and score KID without some parts", "a folder for this run", "short"
+    ).add_argument
+    parts = "; ".join(f"{name}: {effect}" for name, effect in ablations.PARTS.items())
+    add("--without", action="append", default=[], choices=ablations.PARTS, metavar="PART", help=parts)
+    add("--few-shot", type=int, metavar="K", help="score `get` in three frames that are seen K times each")
+    add("--split", choices=["dev", "test"], default="dev", help="what to score on (default: dev)")
+
+    add = from_framenet(
+        "hold-out", "score frames that training never saw", "a folder for this run", "short"
+    ).add_argument
+    add("--count", type=int, default=30, help="how many frames to hold out")
+
+    add = command("tune", "tune a model on your own annotations", "the model file to write", tuning.PHASE).add_argument
+    add("gold", type=Path, help="JSON Lines of annotated sentences")
+    add("--dev", type=Path, help="more of them, to score on before and after")
+    add("--frames", type=Path, help="your own frames, as for kid-infer --frames")
+    add("--weights", type=Path, default=BUNDLED, help="the model to start from (default: the checkout's)")
+    add("--work", type=Path, help="a folder for checkpoints, to make a long run resumable")
+    add("--seed", type=int, default=1)
     return parser
 
 
-def main(argv: list[str] | None = None) -> int:
-    given = arguments().parse_args(argv)
-    torch.set_num_threads(max(1, given.threads))
+def with_settings(settings: T, changes: list[str]) -> T:
+    for change in changes:
+        name, _, value = change.partition("=")
+        settings = changed(settings, name, value)
+    return settings
+
+
+def run(given: argparse.Namespace) -> Record:
+    engine = Engine(given.engine, max(1, given.threads))
+    torch.set_num_threads(engine.threads)
     torch.set_flush_denormal(True)
+    if given.command == "tune":
+        with tempfile.TemporaryDirectory() as scratch:
+            files = tuning.Files(
+                given.weights, given.gold, given.dev, given.frames, given.work or Path(scratch), given.out
+            )
+            return tuning.tune(engine, files, with_settings(tuning.PHASE, given.set), given.seed)
+
+    corpora, vectors = given.corpora or given.framenet.parent, given.vectors or given.teacher
+    sources = Sources(given.framenet, corpora, given.teacher, vectors, given.front_end)
+    pipeline = Pipeline(engine, sources, with_settings(PRESETS[given.preset], given.set), given.work)
+    if given.command == "ablate":
+        return experiments.ablate(pipeline, given.without, given.few_shot, given.split, given.out)
+    if given.command == "hold-out":
+        return experiments.hold_out(pipeline, given.count, given.out)
+    return pipeline.run(given.out)
+
+
+def main(argv: list[str] | None = None) -> int:
     try:
-        recipe = Recipe()
-        for setting in given.set:
-            name, _, value = setting.partition("=")
-            recipe = changed(recipe, name, value)
-        corpora = given.corpora or given.framenet.parent
-        sources = Sources(given.framenet, corpora, given.teacher, given.vectors or given.teacher)
-        scores = Pipeline(Engine(given.engine, max(1, given.threads)), sources, recipe, given.work).run(given.out)
+        print(json.dumps(run(arguments().parse_args(argv)), indent=2))
     except (TrainingError, OSError) as error:
         print(f"kid-train: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("kid-train: interrupted; the same command resumes from the last checkpoint", file=sys.stderr)
+        print("kid-train: interrupted; the same command resumes from the last checkpoint in --work", file=sys.stderr)
         return 130
-    print(json.dumps(scores, indent=2))
     return 0

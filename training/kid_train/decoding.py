@@ -32,7 +32,8 @@ class Decoder:
         h = kid.encode(batch)
         live = torch.arange(len(h), device=h.device)
         pi_t = kid.q(h[live, batch.spans[:, 0]], h[live, batch.spans[:, 1]])
-        scores = dot(y[batch.candidates], torch.tanh(kid.frame(pi_t))) + batch.evidence @ kid.prior_mix
+        keys = kid.frame_keys(batch.candidates, y[batch.candidates])
+        scores = dot(keys, torch.tanh(kid.frame(pi_t))) + batch.evidence @ kid.prior_mix
         probability, choice = best(scores, batch.candidates >= 0)
         frames = batch.candidates[live, choice]
         decisions = [Decision(*pair) for pair in zip(frames.tolist(), probability.tolist(), strict=True)]

@@ -67,8 +67,14 @@ class Engine:
         flags = ["--threads", str(self.threads), *(["--matches"] if matches else [])]
         return self.run("features", "--weights", front_end, *flags, records=requests)
 
-    def evaluate(self, model: Path, gold: Path) -> Record:
+    def parse(self, model: Path, records: Iterable[Record], *flags: str) -> Iterator[Record]:
+        """The sentences of some records."""
+        return self.run("--input-format", "jsonl", "--format", "jsonl", *self._model(model), *flags, records=records)
+
+    def evaluate(self, model: Path, gold: Path, *flags: str | Path) -> Record:
         """The scores of a model on a gold file."""
-        flags = ["--device", "cpu", "--threads", str(self.threads), "--json"]
-        scores: Record = json.loads(self.output("eval", gold, "--weights", model, *flags))
+        scores: Record = json.loads(self.output("eval", gold, *self._model(model), "--json", *flags))
         return scores
+
+    def _model(self, model: Path) -> list[str | Path]:
+        return ["--weights", model, "--device", "cpu", "--threads", str(self.threads)]

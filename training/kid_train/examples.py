@@ -56,6 +56,16 @@ class Senses:
         return float(np.log1p(2 * (self.full_text[unit, frame] - self.by_document[document, unit, frame]))), shown, 0
 
 
+class StoredSenses(Senses):
+    """The priors of a model file, in which the counts are mixed already. A loaded KID's mix passes them on."""
+
+    def __init__(self, priors: dict[str, float]) -> None:
+        self.priors = priors
+
+    def evidence(self, unit: str, frame: str, document: str | None = "") -> tuple[float, float, float]:
+        return self.priors.get(f"{unit} {frame}", 0), 0, 0
+
+
 def arguments(frame: Record, graph: Graph) -> list[tuple[int, int, int]]:
     """The elements that the decoder can build: from left to right, without one that overlaps an earlier one."""
     kept: list[tuple[int, int, int]] = []
@@ -67,14 +77,25 @@ def arguments(frame: Record, graph: Graph) -> list[tuple[int, int, int]]:
 
 
 def encode(
-    gold: Iterable[Record], described: Iterable[Record], words: Rows, features: Rows, graph: Graph, senses: Senses
+    gold: Iterable[Record],
+    described: Iterable[Record],
+    words: Rows,
+    features: Rows,
+    graph: Graph,
+    senses: Senses,
+    *,
+    for_training: bool = True,
 ) -> Iterator[Example]:
-    """Joins gold sentences with what `Engine.kid_features` says of them."""
+    """Joins gold sentences with what `Engine.kid_features` says of them.
+
+    A target's candidates are its unit's frames. Only `for_training` are they sure to include the gold one.
+    """
     names = list(graph.frames)
 
     def target(frame: Record, places: list[int], document: str | None) -> Target:
         tokens, node = frame["target"]["tokens"], graph.frames[frame["name"]]
-        candidates = list(dict.fromkeys([*graph.units.get(frame["lu"], []), node]))
+        listed = graph.units.get(frame["lu"], [])
+        candidates = list(dict.fromkeys([*listed, node])) if for_training else listed or list(range(len(names)))
         evidence = np.array([senses.evidence(frame["lu"], names[c], document) for c in candidates], dtype=np.float32)
         placed = np.array(places, dtype=np.uint8)
         return Target(tokens[0], tokens[-1], placed, node, candidates, evidence, arguments(frame, graph))

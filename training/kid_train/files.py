@@ -1,6 +1,7 @@
 """Reading and writing the trainer's files."""
 
 import json
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,9 +14,22 @@ class TrainingError(Exception):
     """A failure that the user can mend. The message says how."""
 
 
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
 def read_records(path: Path) -> Iterator[Record]:
-    with path.open(encoding="utf-8") as lines:
-        yield from (json.loads(line) for line in lines if line.strip())
+    with path.open(encoding="utf-8-sig") as lines:
+        number = 0
+        try:
+            for number, line in enumerate(lines, 1):
+                if not line.strip():
+                    continue
+                if not isinstance(record := json.loads(line), dict):
+                    raise TrainingError(f"{path}, line {number}: it is not a JSON object")
+                yield record
+        except ValueError as error:
+            raise TrainingError(f"{path}, line {max(number, 1)}: it is not JSON Lines in UTF-8: {error}") from error
 
 
 def write_records(path: Path, records: Iterable[Record]) -> None:

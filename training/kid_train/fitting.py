@@ -1,5 +1,6 @@
 """The training loop: batches of one length, a rate schedule, progress, and checkpoints that resume exactly."""
 
+import math
 import random
 import time
 from collections import defaultdict
@@ -68,7 +69,8 @@ def plan(
 def rate_share(phase: Phase, step: int, steps: int) -> float:
     warm_up = (step + 1) / max(1, min(200, steps // 20))
     decay = 1 - (1 - phase.final_rate) * max(0, step / steps - phase.decay_from) / (1 - phase.decay_from)
-    return min(warm_up, decay)
+    stairs = step / steps * phase.epochs // phase.stair_epochs if phase.stair_epochs else 0
+    return min(warm_up, decay * math.pow(0.6, stairs))
 
 
 def adamw(network: Network, phase: Phase) -> torch.optim.AdamW:

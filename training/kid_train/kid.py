@@ -53,6 +53,10 @@ class Kid(Network):
         pi: Tensor = self.span(torch.cat([h_j - h_i, h_j + h_i], dim=-1))
         return pi
 
+    def frame_keys(self, frames: Tensor, y: Tensor) -> Tensor:
+        """What equation 6 compares a target with: the frames' vectors from the FKG."""
+        return y
+
     def message(self, pi: Tensor, y: Tensor) -> Tensor:
         """Equation 13's node, times the weight of the FSG's GCN."""
         return F.linear(self.drop(torch.cat([pi, y], dim=-1)), self.fsg.weight)

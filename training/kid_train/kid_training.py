@@ -24,15 +24,21 @@ LONGEST_EXEMPLAR = 50
 class Lessons:
     """The training data, seen through the front end."""
 
-    def __init__(self, engine: Engine, front_end: Path, model: Model, full_text: list[Record], exemplars: list[Record]):
-        self.graph, self.senses = Graph(model.ontology), Senses(full_text, exemplars)
-        exemplars = [line for line in exemplars if len(line["tokens"]) <= LONGEST_EXEMPLAR]
+    def __init__(
+        self,
+        engine: Engine,
+        front_end: Path,
+        words: Rows,
+        graph: Graph,
+        full_text: list[Record],
+        exemplars: list[Record],
+    ) -> None:
+        self.graph, self.senses = graph, Senses(full_text, exemplars)
+        gold = [*full_text, *(line for line in exemplars if len(line["tokens"]) <= LONGEST_EXEMPLAR)]
 
         # Features get their rows by frequency, which is known only at the end. Until then they are numbered as met.
         met = GrowingRows()
-        gold = [*full_text, *exemplars]
-        described = engine.kid_features(front_end, gold)
-        examples = list(encode(gold, described, model.vectors.rows, met, self.graph, self.senses))
+        examples = list(encode(gold, engine.kid_features(front_end, gold), words, met, graph, self.senses))
         self.features = Rows.frequent(met.counts, 3, MOST_FEATURES)
         renumbered = self.features.of(met.counts)
         for example in examples:
@@ -41,26 +47,37 @@ class Lessons:
         self.full_text, self.exemplars = examples[:annotated], examples[annotated:]
 
 
-def train(model: Model, lessons: Lessons, recipe: Recipe, work: Path) -> None:
+def fit(
+    kid: Kid, epoch: Callable[[random.Random], Sequence[Example]], phase: Phase, seed: int, checkpoint: Path
+) -> None:
+    """One phase, on a GPU if there is one."""
+    device = fitting.best_device()
+    kid.to(device)
+    steps = fitting.plan(epoch, lambda example: len(example.words), lambda example: len(example.targets), phase, seed)
+    fitting.fit(kid, lambda batch: objective.loss(kid, Batch.of(batch, device), phase), steps, phase, seed, checkpoint)
+    kid.cpu()
+
+
+def train(model: Model, lessons: Lessons, recipe: Recipe, work: Path, build: Callable[..., Kid] = Kid) -> Kid:
     """Gives `model` its KID and its sense priors."""
     torch.manual_seed(recipe.seed)
-    device = fitting.best_device()
-    kid = Kid(recipe.kid_sizes, model.vectors.tensor(), len(lessons.features), lessons.graph).to(device)
-
-    def run(name: str, phase: Phase, epoch: Callable[[random.Random], Sequence[Example]]) -> None:
-        steps = fitting.plan(epoch, lambda e: len(e.words), lambda e: len(e.targets), phase, recipe.seed)
-        fitting.fit(
-            kid, lambda batch: objective.loss(kid, Batch.of(batch, device)), steps, phase, recipe.seed, work / name
-        )
-
+    kid = build(recipe.kid_sizes, model.vectors.tensor(), len(lessons.features), lessons.graph)
+    full_text, exemplars = lessons.full_text, lessons.exemplars
+    fit(kid, lambda _: full_text + exemplars, recipe.pretraining, recipe.seed, work / "pretraining.pt")
     # A few exemplars in each epoch of tuning keep alive the frames that the full text lacks.
-    replayed = min(len(lessons.exemplars), round(recipe.replay * sum(len(e.targets) for e in lessons.full_text)))
-    run("pretraining.pt", recipe.pretraining, lambda _: lessons.full_text + lessons.exemplars)
-    run("tuning.pt", recipe.tuning, lambda chance: lessons.full_text + chance.sample(lessons.exemplars, replayed))
+    replayed = min(len(exemplars), round(recipe.replay * sum(len(example.targets) for example in full_text)))
+    fit(
+        kid,
+        lambda chance: full_text + chance.sample(exemplars, replayed),
+        recipe.tuning,
+        recipe.seed,
+        work / "tuning.pt",
+    )
 
-    model.kid, model.kid_features = kid.cpu(), lessons.features
+    model.kid, model.kid_features = kid, lessons.features
     mix, senses = kid.prior_mix.tolist(), lessons.senses
     model.senses = {
-        f"{unit} {frame}": sum(w * count for w, count in zip(mix, senses.evidence(unit, frame), strict=True))
+        f"{unit} {frame}": sum(weight * count for weight, count in zip(mix, senses.evidence(unit, frame), strict=True))
         for unit, frame in senses.full_text | senses.exemplars
     }
+    return kid

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
@@ -128,7 +128,11 @@ def restore(prefix: str, network: Tagger | Kid, file: Tensors) -> None:
 
 
 def load(path: Path) -> Model:
-    with safe_open(path, "pt") as opened:
+    try:
+        opened = safe_open(path, "pt")
+    except SafetensorError as error:
+        raise TrainingError(f"{path} is not a model file: {error}") from error
+    with opened:
         metadata, file = opened.metadata() or {}, {name: opened.get_tensor(name) for name in opened.keys()}  # noqa: SIM118
     if metadata.get("format") != "kid-infer" or int(metadata["format_version"]) > FORMAT_VERSION:
         raise TrainingError(f"{path} is not a kid-infer model, or is too new for this trainer")
@@ -170,4 +174,5 @@ def load(path: Path) -> Model:
         model.kid_features, model.calibration = Rows(names("kid.features.names")), file["kid.calibration"].tolist()
         model.kid = Kid(kid_sizes, tagger.vectors, len(model.kid_features), Graph(ontology))
         restore("kid", model.kid, file)
+        model.kid.prior_mix.requires_grad_(False).copy_(torch.tensor([1.0, 0.0, 0.0]))
     return model

@@ -6,13 +6,10 @@ from torch.nn import functional as F
 
 from .examples import Batch
 from .kid import Kid, allowed_ends, among
-
-# Most units have one frame, and would teach nothing. So the gold frame also competes with all others in the batch,
-# which is what a word outside the lexicon needs.
-OPEN_FRAME_WEIGHT = 0.3
+from .settings import Phase
 
 
-def loss(kid: Kid, batch: Batch) -> Tensor:
+def loss(kid: Kid, batch: Batch, phase: Phase) -> Tensor:
     """The sum over the batch's targets."""
     h = kid.encode(batch)
     targets, tokens, _ = h.shape
@@ -36,12 +33,13 @@ def loss(kid: Kid, batch: Batch) -> Tensor:
     spans = torch.cat([batch.spans, batch.arguments[is_argument][:, :2]])
     pi = kid.q(at(owners, spans[:, 0]), at(owners, spans[:, 1]))
 
-    # Equations 5, 6 and 14.
+    # Equations 5, 6 and 14. Most units have one frame, and would teach nothing. So the gold frame also competes with
+    # all others in the batch, which is what a word outside the lexicon needs.
     frames = int((needed < len(kid.rgcn.graph.frames)).sum())
-    frame_scores = torch.tanh(kid.frame(kid.drop(pi[:targets]))) @ y[:frames].T
+    frame_scores = torch.tanh(kid.frame(kid.drop(pi[:targets]))) @ kid.frame_keys(needed[:frames], y[:frames]).T
     filtered = frame_scores.gather(1, row(batch.candidates)) + batch.evidence @ kid.prior_mix
     total = cross_entropy(among(filtered, batch.candidates >= 0), position(batch.candidates, batch.frames))
-    total = total + OPEN_FRAME_WEIGHT * cross_entropy(frame_scores, row(batch.frames))
+    total = phase.frame_weight * total + phase.open_frame_weight * cross_entropy(frame_scores, row(batch.frames))
 
     # A step follows each prefix of the gold arguments, for as long as a token is free.
     messages = kid.message(pi, y.index_select(0, row(torch.cat([batch.frames, batch.arguments[is_argument][:, 2]]))))

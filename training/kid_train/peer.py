@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import torch
-
 from . import model_file
 from .decoding import Decision, Decoder
 from .engine import Engine
-from .examples import Batch, Senses, encode
+from .examples import Batch, StoredSenses, encode
 from .files import Record, TrainingError
 from .kid import Kid
 from .settings import PAPER_SIZES
@@ -28,26 +26,14 @@ class Peer:
             raise TrainingError(f"{path} holds only a front end")
         if paper:
             kid = Kid(PAPER_SIZES, kid.vectors, len(kid.features), kid.rgcn.graph)
-        with torch.no_grad():
-            kid.prior_mix.copy_(torch.tensor([1.0, 0.0, 0.0]))
         self.decoder = Decoder(kid.to(device))
 
     def prepare(self, engine: Engine, gold: Sequence[Record]) -> list[Batch]:
         """A batch for each gold sentence that has targets, with the engine's tags and trees. Do not time this."""
         model, described = self.model, engine.kid_features(self.path, gold)
         graph, senses = self.decoder.kid.rgcn.graph, StoredSenses(model.senses)
-        examples = encode(gold, described, model.vectors.rows, model.kid_features, graph, senses)
+        examples = encode(gold, described, model.vectors.rows, model.kid_features, graph, senses, for_training=False)
         return [Batch.of([example], self.device) for example in examples]
 
     def parse(self, batch: Batch) -> list[Decision]:
         return self.decoder.parse(batch, gold_lengths=self.paper)
-
-
-class StoredSenses(Senses):
-    """The priors of a model file, in which the counts are mixed already."""
-
-    def __init__(self, priors: dict[str, float]) -> None:
-        self.priors = priors
-
-    def evidence(self, unit: str, frame: str, document: str | None = "") -> tuple[float, float, float]:
-        return self.priors.get(f"{unit} {frame}", 0), 0, 0

@@ -1,14 +1,14 @@
 """From FrameNet to the model file. Each stage leaves its result in the work folder, and is skipped if that is there."""
 
 import json
-import sys
 from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from . import calibration, distillation, kid_training, lemmas, model_file, target_filter, teacher, texts, vectors
 from .engine import Engine
-from .files import Record, TrainingError, read_records, write_records
+from .files import Record, TrainingError, read_records, say, write_records
+from .fkg import Graph
 from .model_file import Model
 from .settings import Recipe
 
@@ -30,6 +30,7 @@ class Sources:
     corpora: Path  # NLTK's folder of that name, for WordNet and the front end's text
     teacher: str
     vectors: str
+    front_end: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,12 @@ class Pipeline:
 
     def run(self, out: Path) -> Record:
         """Writes the model file, and returns its scores on dev."""
-        front_end = self.front_end()
-        model = model_file.load(front_end)
+        front_end, model = self.base(self.work)
         full_text, dev = self.split("train"), self.corpus() / "dev.jsonl"
         say("reading the corpus through the front end")
-        lessons = kid_training.Lessons(self.engine, front_end, model, full_text, self.split("exemplars"))
+        lessons = kid_training.Lessons(
+            self.engine, front_end, model.vectors.rows, Graph(model.ontology), full_text, self.exemplars()
+        )
         kid_training.train(model, lessons, self.recipe, self.work)
 
         say("fitting the target filter and the calibration")
@@ -59,6 +61,14 @@ class Pipeline:
         model_file.save(model, out)
         return scores
 
+    def base(self, folder: Path) -> tuple[Path, Model]:
+        """A front end with this corpus's ontology, as a file in `folder` and in memory."""
+        model, path = model_file.load(self.sources.front_end or self.front_end()), folder / "base.safetensors"
+        model.ontology, model.kid = self.ontology(), None
+        model.card = {key: value for key, value in model.card.items() if key in ("agreement_with_teacher", "data")}
+        model_file.save(model, path)
+        return path, model
+
     def corpus(self) -> Path:
         folder = self.work / "corpus"
         if not folder.exists():
@@ -70,6 +80,13 @@ class Pipeline:
 
     def split(self, name: str) -> list[Record]:
         return list(read_records(self.corpus() / f"{name}.jsonl"))
+
+    def exemplars(self) -> list[Record]:
+        return self.split("exemplars") if self.recipe.pretraining.epochs or self.recipe.replay else []
+
+    def ontology(self) -> Record:
+        ontology: Record = json.loads((self.corpus() / "ontology.json").read_text(encoding="utf-8"))
+        return ontology
 
     def taught(self) -> list[Record]:
         path, recipe = self.work / "taught.jsonl", self.recipe
@@ -87,8 +104,7 @@ class Pipeline:
         wordnet = self.sources.corpora / "wordnet"
         if not wordnet.is_dir():
             raise TrainingError(f"{wordnet} is missing; fetch NLTK's wordnet, or name its parent with --corpora")
-        ontology = json.loads((self.corpus() / "ontology.json").read_text(encoding="utf-8"))
-        taught = self.taught()
+        ontology, taught = self.ontology(), self.taught()
         unseen = max(1, round(UNSEEN * len(taught)))
 
         say("choosing the vocabulary")
@@ -109,7 +125,3 @@ class Pipeline:
         model.card = {"name": "front end", "agreement_with_teacher": agreement, "data": CREDITS}
         model_file.save(model, path)
         return path
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)

@@ -40,6 +40,9 @@ class Phase:
     decay_from: float = 0.3
     final_rate: float = 0.0  # as a share of `rate`
     weight_decay: float = 0.03
+    stair_epochs: float = 0.0  # if not 0, the rate also drops to 0.6 of itself this often, as in the paper
+    frame_weight: float = 1.0  # equation 17's first weight, over the other two
+    open_frame_weight: float = 0.3  # see `objective`
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,25 @@ class Recipe:
     tagger_sizes: TaggerSizes = field(default_factory=TaggerSizes)
     tagging: Phase = Phase(epochs=1, batch=1000, rate=4e-3, dropout=0.05)
     kid_sizes: KidSizes = field(default_factory=KidSizes)
-    pretraining: Phase = Phase(epochs=3, batch=192, rate=2e-3, dropout=0.15, final_rate=0.1)
-    tuning: Phase = Phase(epochs=5, batch=192, rate=7e-4, dropout=0.3, decay_from=0.1)
+    pretraining: Phase = Phase(epochs=3.5, batch=112, rate=2e-3, dropout=0.15, final_rate=0.1)
+    tuning: Phase = Phase(epochs=5, batch=80, rate=6e-4, dropout=0.3, decay_from=0.1)
     replay: float = 0.3  # exemplars in each epoch of tuning, as a share of the full text's targets
+
+
+TABLE_7 = Phase(
+    100, 32, 1e-4, 0.25, final_rate=1, weight_decay=0, stair_epochs=30, frame_weight=1 / 3, open_frame_weight=0
+)
+PRESETS = {
+    "bundled": Recipe(),
+    "paper": Recipe(kid_sizes=PAPER_SIZES, pretraining=replace(TABLE_7, epochs=30), tuning=TABLE_7, replay=0),
+    # A narrow KID on the full text alone: a few minutes on one core, for comparisons.
+    "short": Recipe(
+        kid_sizes=KidSizes(features=64, hidden=96, node=128, ffn=128),
+        pretraining=replace(Recipe.pretraining, epochs=0),
+        tuning=Phase(epochs=5, batch=64, rate=4e-3, dropout=0.15, decay_from=0.4),
+        replay=0,
+    ),
+}
 
 
 def changed(settings: Any, name: str, value: str) -> Any:

@@ -14,7 +14,7 @@ COMMON = 150_000
 
 
 def read_source(source: str) -> tuple[dict[str, int], Floats]:
-    """Each word's row, the most frequent word first, and the vectors: from a text file as GloVe's, or a spaCy pipeline."""
+    """Each word's row, the most frequent word first, and the vectors: from a GloVe text file or a spaCy pipeline."""
     if Path(source).is_file():
         with open(source, encoding="utf-8") as lines:
             size = len(next(lines).split()) - 1

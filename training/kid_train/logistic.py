@@ -19,5 +19,5 @@ def fit(log_odds: Callable[[Tensor], Tensor], labels: Tensor, start: Tensor, sti
         torch.autograd.backward(total)
         return total
 
-    optimiser.step(cost)  # type: ignore[no-untyped-call]
+    optimiser.step(cost)
     return weights.detach()

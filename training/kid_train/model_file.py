@@ -138,13 +138,13 @@ def load(path: Path) -> Model:
         raise TrainingError(f"{path} is not a kid-infer model, or is too new for this trainer")
 
     def names(name: str) -> list[str]:
-        return file[name].numpy().tobytes().decode().split("\n")[:-1]
+        return bytes(file[name].numpy()).decode().split("\n")[:-1]
 
     def weighted(name: str) -> dict[str, float]:
         return dict(zip(names(f"{name}.names"), file[f"{name}.weights"].tolist(), strict=True))
 
     def width(name: str) -> int:
-        return file[name].shape[-1]
+        return int(file[name].shape[-1])
 
     vectors = Vectors(Rows(names("vectors.names")), file["vectors"].numpy(), file["vectors.scales"].numpy())
     features, tags = Rows(names("tagger.features.names")), Rows(names("tagger.tags"))

@@ -56,7 +56,7 @@ class Recipe:
     tagger_sizes: TaggerSizes = field(default_factory=TaggerSizes)
     tagging: Phase = Phase(epochs=1, batch=1000, rate=4e-3, dropout=0.05)
     kid_sizes: KidSizes = field(default_factory=KidSizes)
-    pretraining: Phase = Phase(epochs=3.5, batch=112, rate=2e-3, dropout=0.15, final_rate=0.1)
+    pretraining: Phase = Phase(epochs=3, batch=112, rate=2e-3, dropout=0.15, final_rate=0.1)
     tuning: Phase = Phase(epochs=5, batch=80, rate=6e-4, dropout=0.3, decay_from=0.1)
     replay: float = 0.3  # exemplars in each epoch of tuning, as a share of the full text's targets
 

@@ -65,4 +65,4 @@ def reduce(values: Floats, size: int) -> Floats:
     centred = unit(values) - unit(values).mean(axis=0)
     _, axes = np.linalg.eigh(centred.T @ centred)
     reduced = unit(centred @ axes[:, ::-1][:, :size])
-    return (0.7 * np.sqrt(reduced.shape[1]) * reduced).astype(np.float32)
+    return np.asarray(0.7 * np.sqrt(reduced.shape[1]) * reduced, dtype=np.float32)

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::kernels::{Dense, Format, Rows, dot, tanh};
 use super::layers::{Ffn, Scratch, choose, make_room};
-use super::rgcn;
+use super::rgcn::Rgcn;
 use super::simd::Isa;
 use super::workspace::Workspace;
 use crate::backend::{Batch, Decision, Limits, MAX_STEPS, Step};
@@ -39,7 +39,7 @@ pub struct Buffers {
     stars: Rows,
 }
 
-/// The decoder, packed, with the RGCN's output.
+/// The decoder, packed.
 pub struct Decoder {
     isa: Isa,
     span: Ffn,
@@ -49,13 +49,11 @@ pub struct Decoder {
     start: Ffn,
     end: Ffn,
     role: Ffn,
-    y: Rows,
-    /// As in [`Fkg::elements`](crate::model::fkg::Fkg::elements).
-    elements: Vec<u32>,
+    rgcn: Rgcn,
 }
 
 impl Decoder {
-    /// Packs the decoder, and runs the RGCN.
+    /// Packs the decoder, and encodes the frames.
     pub fn new(format: Format, kid: &Kid) -> Self {
         let (hidden, node) = (kid.layers[0][0].recurrent.columns, kid.nodes.columns);
         Self {
@@ -67,8 +65,7 @@ impl Decoder {
             start: Ffn::new(format, &kid.start, &[node], &[hidden; 2]),
             end: Ffn::new(format, &kid.end, &[node, hidden, hidden], &[hidden; 2]),
             role: Ffn::new(format, &kid.role, &[node; 2], &[node]),
-            y: rgcn::nodes(format.isa, kid),
-            elements: kid.fkg.elements.clone(),
+            rgcn: Rgcn::new(format.isa, kid),
         }
     }
 
@@ -77,7 +74,7 @@ impl Decoder {
         let Workspace { rows: h, decoder: buffers, scratch, .. } = space;
         buffers.free.clear();
         buffers.free.resize(h.count(), true);
-        buffers.stars.reshape(batch.targets.len(), 3 * self.y.width());
+        buffers.stars.reshape(batch.targets.len(), 3 * self.rgcn.size());
         out.clear();
         out.resize(batch.targets.len(), Decision::default());
 
@@ -94,8 +91,9 @@ impl Decoder {
         }
     }
 
-    /// Grows the buffers to what batches within `limits` need.
+    /// Grows the buffers to what batches within `limits` need, and encodes the rest of the FKG.
     pub fn reserve(&self, limits: Limits, space: &mut Workspace) {
+        self.rgcn.complete();
         let Workspace { decoder: buffers, scratch, .. } = space;
         let Buffers { live, free, input, output, pi, g, stars } = buffers;
         make_room(live, limits.targets);
@@ -104,17 +102,8 @@ impl Decoder {
             ffn.reserve(limits.targets, input, output, scratch);
         }
         for (rows, vectors) in [(pi, 1), (g, 1), (stars, 3)] {
-            rows.reshape(limits.targets, vectors * self.y.width());
+            rows.reshape(limits.targets, vectors * self.rgcn.size());
         }
-    }
-
-    fn dummy(&self) -> u32 {
-        self.y.count() as u32 - 1
-    }
-
-    /// The dot product of a node's `y` with `gamma`.
-    fn likeness(&self, node: u32, gamma: &[f32]) -> f32 {
-        dot(self.isa, &self.y[node as usize], gamma)
     }
 
     /// Equation 8: the best of the `allowed` rows of `h`, counted from `first`, and its probability.
@@ -162,8 +151,8 @@ impl Run<'_> {
         for Live { target, step, .. } in live {
             let candidates = batch.candidates_of(&batch.targets[*target]).iter();
             let decision = &mut self.out[*target];
-            (step.role, decision.probability) =
-                choose(candidates.map(|c| (c.frame.0, self.decoder.likeness(c.frame.0, &gamma[*target]) + c.prior)));
+            let likeness = |frame| dot(self.decoder.isa, self.decoder.rgcn.frame(frame), &gamma[*target]);
+            (step.role, decision.probability) = choose(candidates.map(|c| (c.frame.0, likeness(c.frame) + c.prior)));
             decision.frame = FrameId(step.role);
         }
     }
@@ -175,10 +164,10 @@ impl Run<'_> {
         let decoder = self.decoder;
         input.reshape(live.len(), decoder.fsg.inputs());
         let (mut row, mut kept) = (0, 0);
-        live.retain(|Live { rows, step, .. }| {
-            let goes_on = step.role != decoder.dummy() && free[rows.clone()].contains(&true);
+        live.retain(|Live { target, rows, step }| {
+            let goes_on = step.role != decoder.rgcn.fkg.dummy() && free[rows.clone()].contains(&true);
             if goes_on {
-                input.join(kept, &pi[row], &decoder.y[step.role as usize]);
+                input.join(kept, &pi[row], decoder.rgcn.node(self.out[*target].frame, step.role));
                 kept += 1;
             }
             row += 1;
@@ -247,15 +236,15 @@ impl Run<'_> {
     fn classify_roles(&mut self) {
         self.embed_spans();
         let Buffers { live, free, input, output: gamma, pi, g, .. } = self.buffers;
-        let decoder = self.decoder;
+        let (decoder, rgcn) = (self.decoder, &self.decoder.rgcn);
         input.reshape(live.len(), decoder.role.inputs());
         (0..live.len()).for_each(|row| input.join(row, &pi[row], &g[row]));
         decoder.role.apply(input, gamma, self.scratch);
         for (row, Live { target, rows, step }) in live.iter_mut().enumerate() {
             let decision = &mut self.out[*target];
-            let frame = decision.frame.index();
-            let roles = (decoder.elements[frame]..decoder.elements[frame + 1]).chain([decoder.dummy()]);
-            (step.role, step.role_probability) = choose(roles.map(|role| (role, decoder.likeness(role, &gamma[row]))));
+            let roles = rgcn.fkg.elements_of(decision.frame).chain([rgcn.fkg.dummy()]);
+            let score = |role| (role, dot(decoder.isa, rgcn.node(decision.frame, role), &gamma[row]));
+            (step.role, step.role_probability) = choose(roles.map(score));
             decision.steps[decision.step_count as usize] = *step;
             decision.step_count += 1;
             free[rows.clone()][step.start as usize..=step.end as usize].fill(false);

@@ -1,0 +1,115 @@
+"""Builds and measures the engine: through `kid-infer bench`, through the probe, and as whole processes."""
+
+import json
+import os
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+Record = dict[str, Any]
+
+
+@dataclass
+class Timing:
+    """Milliseconds a sentence: over all, and for each band of ten lengths, by the band's longest."""
+
+    ms: float
+    by_length: dict[int, float] = field(default_factory=dict)
+
+
+@dataclass
+class WholeRuns:
+    cold_ms: float
+    tenfold_time: float
+    tenfold_sentences: int
+    resident_mib: float
+    same_bytes: bool
+
+
+def output(*command: str | Path, env: dict[str, str] | None = None) -> str:
+    return subprocess.run(command, stdout=subprocess.PIPE, check=True, encoding="utf-8", env=env).stdout
+
+
+class Program:
+    def __init__(self, profile: str, records: list[Record], folder: Path) -> None:
+        targets = ["--bin", "kid-infer", "--bench", "probe", "--message-format", "json-render-diagnostics"]
+        built = output("cargo", "build", "--manifest-path", ROOT / "Cargo.toml", "--profile", profile, *targets)
+        messages = [json.loads(line) for line in built.splitlines()]
+        programs = {each["target"]["name"]: each["executable"] for each in messages if each.get("executable")}
+        self.path: str = programs["kid-infer"]
+        self.probe_path: str = programs["probe"]
+        self.records, self.folder = records, folder
+        self.sample = self.write("sample", records)
+        self.shapes = [(len(record["tokens"]), len(record["frames"])) for record in records]
+        (folder / "shapes.json").write_text(json.dumps(self.shapes))
+
+    def write(self, name: str, records: list[Record]) -> Path:
+        path = self.folder / f"{name}.jsonl"
+        path.write_text("".join(json.dumps(record) + "\n" for record in records))
+        return path
+
+    def probe(self) -> Record:
+        environment = os.environ | {"KID_PROBE_SHAPES": str(self.folder / "shapes.json")}
+        return dict(json.loads(output(self.probe_path, env=environment)))
+
+    def bench(self, precision: str, threads: int) -> Record:
+        flags = ["--precision", precision, "--threads", str(threads), "--given", "targets", "--seconds", "1"]
+        return dict(json.loads(output(self.path, "bench", self.sample, "--device", "cpu", "--json", *flags)))
+
+    def scores(self, gold: Path, precision: str) -> Record:
+        return dict(json.loads(output(self.path, "eval", gold, "--device", "cpu", "--precision", precision, "--json")))
+
+    def timings(self) -> dict[str, Timing]:
+        found = {}
+        for precision in ("f32", "int8"):
+            bench = self.bench(precision, 1)
+            bands = {band["max_tokens"]: band["mean_ms"] for band in bench["latency"]["by_length"]}
+            found[precision] = Timing(bench["latency"]["mean_ms"], bands)
+            found[f"{precision} bulk"] = in_bulk(bench)
+        return found | {"two threads": in_bulk(self.bench("int8", 2))}
+
+    def process(self, *arguments: str | Path) -> tuple[float, float]:
+        """The seconds of a whole run, and the most MiB that it had resident."""
+        start = time.perf_counter()
+        with subprocess.Popen([self.path, *arguments], stdout=subprocess.DEVNULL) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        if status != 0:
+            raise subprocess.CalledProcessError(status, process.args)
+        return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+    def first_answer(self) -> float:
+        """The seconds from starting the program until its first line."""
+        command = [self.path, "--text", "He received the book as a gift from his uncle."]
+        start = time.perf_counter()
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            assert process.stdout is not None
+            json.loads(process.stdout.readline())
+            return time.perf_counter() - start
+
+    def whole_runs(self, rounds: int) -> WholeRuns:
+        flags = ["--device", "cpu", "--given", "targets", "--threads"]
+        inputs = {"one": self.records[:1], "small": self.records * 5, "large": self.records * 50}
+        one, small, large = (self.write(name, records) for name, records in inputs.items())
+        start_up, short, long = (
+            min(self.process(path, *flags, "1")[0] for _ in range(repeats))
+            for path, repeats in [(one, 2 * rounds), (small, rounds), (large, 1)]
+        )
+
+        numbered = [record | {"id": number} for number, record in enumerate(self.records)]
+        forwards = output(self.path, self.write("forwards", numbered), *flags, "1").splitlines()
+        thinned = output(self.path, self.write("thinned", numbered[::-3]), *flags, "2").splitlines()
+        return WholeRuns(
+            cold_ms=1000 * statistics.median(self.first_answer() for _ in range(3 * rounds)),
+            tenfold_time=(long - start_up) / (short - start_up),
+            tenfold_sentences=len(inputs["large"]),
+            resident_mib=self.process(large, *flags, "2")[1],
+            same_bytes=thinned == forwards[::-3],
+        )
+
+
+def in_bulk(bench: Record) -> Timing:
+    return Timing(1000 / bench["throughput"]["sentences_per_second"])

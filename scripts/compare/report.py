@@ -1,0 +1,141 @@
+"""The measurements as Markdown tables."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ours import Record, Timing, WholeRuns
+
+Row = Sequence[str]
+SCORES = ["frame_accuracy", "argument_f1", "full_f1", "end_to_end_f1"]
+
+
+@dataclass
+class Results:
+    timings: dict[str, Timing]
+    probes: list[Record]
+    runs: WholeRuns
+    scores: dict[str, Record]
+    bench: Record
+    versions: str
+
+    def ms(self, name: str) -> float:
+        return self.timings[name].ms
+
+    def probed_ms(self, part: str, name: str) -> float:
+        """The probe's best time, for a sentence."""
+        return float(1000 * min(probe[part][name] for probe in self.probes) / self.bench["input"]["sentences"])
+
+    def peak(self, name: str = "int8") -> float:
+        """In multiply-adds a second; NaN where the probe has no loop for it."""
+        return max(float((probe["peak"] or {}).get(name, "nan")) for probe in self.probes)
+
+    def products(self) -> list[Record]:
+        rounds = (probe["products"] for probe in self.probes)
+        return [max(same, key=lambda product: product["rate"]) for same in zip(*rounds, strict=True)]
+
+
+def table(title: str, header: Row, rows: Iterable[Row]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return f"### {title}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def setting(results: Results, gold: str) -> str:
+    info, size = results.bench["info"], results.bench["input"]
+    cpu = dict(map(str.strip, line.partition(":")[::2]) for line in Path("/proc/cpuinfo").read_text().splitlines())
+    name = f"{cpu.get('model name', 'an unnamed CPU')} (family {cpu.get('cpu family')}, model {cpu.get('model')})"
+    count = size["sentences"]
+    return (
+        f"Measured on {name} with `{info['hardware']}`, the model `{info['sha256'][:12]}`, {results.versions}.\n"
+        f"The input is {count} sentences of `{gold}`, with on average {size['tokens'] / count:.1f} tokens and "
+        f"{size['frames'] / count:.1f} gold targets."
+    )
+
+
+def times(results: Results) -> str:
+    rows = [
+        ("PyTorch, the paper's shape, no front end", "torch paper"),
+        ("PyTorch, the bundled model, no front end", "torch bundled"),
+        ("ONNX Runtime f32, the paper's BiLSTM alone", "onnx f32"),
+        ("ONNX Runtime int8, the paper's BiLSTM alone", "onnx int8"),
+        ("kid-infer f32, the whole pipeline", "f32"),
+        ("kid-infer int8, the whole pipeline", "int8"),
+    ]
+    shown = {name: f"{timing.ms:.2f}" for name, timing in results.timings.items()}
+    header = ["ms a sentence, on one thread", "one at a time", "in bulk"]
+    return table("Times", header, [(label, shown[name], shown.get(f"{name} bulk", "")) for label, name in rows])
+
+
+def goals(results: Results) -> str:
+    def at_least(label: str, found: float, goal: float, unit: str = "x") -> Row:
+        return label, f"{found:.2f}{unit}", f"at least {goal:g}{unit}", "yes" if found >= goal else "**no**"
+
+    def at_most(label: str, found: float, goal: float, unit: str, digits: int) -> Row:
+        return label, f"{found:.{digits}f}{unit}", f"at most {goal:g}{unit}", "yes" if found <= goal else "**no**"
+
+    ms, runs, scores = results.ms, results.runs, results.scores
+    bilstm = {name: ms(f"onnx {name}") / results.probed_ms("papers_bilstm", name) for name in ("f32", "int8")}
+    slowest = min(product["rate"] for product in results.products())
+    rows = [
+        at_least("Against ONNX Runtime int8, one sentence at a time", ms("onnx int8") / ms("int8"), 1.5),
+        at_least("Against ONNX Runtime int8, both in bulk", ms("onnx int8 bulk") / ms("int8 bulk"), 2),
+        at_least("In bulk, against ONNX Runtime int8 one at a time", ms("onnx int8") / ms("int8 bulk"), 5),
+        at_least("Against PyTorch on the paper's shape", ms("torch paper") / ms("int8"), 10),
+        at_least("Against PyTorch on the bundled model", ms("torch bundled") / ms("int8"), 5),
+        at_least("In f32, against PyTorch on the bundled model", ms("torch bundled") / ms("f32"), 2),
+        *(at_least(f"The same BiLSTM in {name}, against ONNX Runtime", ratio, 1) for name, ratio in bilstm.items()),
+        at_least("The int8 GEMM's worst bulk shape, of the peak", 100 * slowest / results.peak(), 80, "%"),
+        at_least("Two threads against one", ms("int8 bulk") / ms("two threads"), 1.75),
+        (f"Time for {runs.tenfold_sentences:,} sentences against a tenth", f"{runs.tenfold_time:.1f}x", "10x", ""),
+        *(at_most(f"`{key}` lost in int8", scores["f32"][key] - scores["int8"][key], 0.2, "", 2) for key in SCORES),
+        ("The same bytes in other batches, on two threads", "", "", "yes" if runs.same_bytes else "**no**"),
+        at_most("From a cold process to the first answer", runs.cold_ms, 150, " ms", 0),
+        at_most("Resident memory on two threads", runs.resident_mib, 150, " MiB", 0),
+    ]
+    return table("Ratios and limits", ["", "measured", "goal", "met"], rows)
+
+
+def gains(results: Results) -> str:
+    steps = [
+        ("The model: the paper's shape to the bundled one, both in PyTorch", "torch paper", "torch bundled"),
+        ("The engine: PyTorch to kid-infer in f32, which adds the front end", "torch bundled", "f32"),
+        ("The engine: f32 to int8", "f32", "int8"),
+        ("The engine: one at a time to bulk", "int8", "int8 bulk"),
+    ]
+    rows = [(label, f"{results.ms(before) / results.ms(after):.2f}x") for label, before, after in steps]
+    return table("Whose gain it is", ["step", "gain"], rows)
+
+
+def stages(results: Results) -> str:
+    size, work, whole = results.bench["input"], results.probes[0]["multiply_adds"], results.ms("int8")
+    named = [("Front end's network", "tagger"), ("KID's BiLSTM", "bilstm"), ("GCN", "gcn")]
+    parts = [(label, results.probed_ms("stages", name), work[name]) for label, name in named]
+    decoding = size["frames"] * work["frame"] + (size["frames"] + size["elements"]) * work["step"]
+    parts.append(("The rest: frames, decoder, linguistics", whole - sum(ms for _, ms, _ in parts), decoding))
+    parts.append(("All", whole, sum(count for *_, count in parts)))
+
+    def row(label: str, ms: float, total: int) -> Row:
+        count = total / size["sentences"]
+        return (
+            label,
+            f"{ms:.2f}",
+            f"{ms / whole:.0%}",
+            f"{count / 1e6:.0f}",
+            f"{1000 * count / ms / results.peak():.0%}",
+        )
+
+    header = ["int8, one sentence at a time", "ms", "share", "M multiply-adds", "of the peak"]
+    return table("Where the time goes", header, [row(*part) for part in parts])
+
+
+def peaks(results: Results) -> str:
+    named = [("Peak, f32", "f32"), ("Peak, int8 widened at each step", "int8_widening"), ("Peak, int8", "int8")]
+    rates = [(label, results.peak(name)) for label, name in named if results.peak(name) > 0]
+    for product in results.products():
+        rates.append((f"int8 GEMM, {product['name']}, {' x '.join(map(str, product['shape']))}", product["rate"]))
+    rows = [(label, f"{rate / 1e9:.0f}", f"{rate / results.peak():.0%}") for label, rate in rates]
+    return table("The distance to the peak", ["one core", "G multiply-adds a second", "of the int8 peak"], rows)
+
+
+def report(results: Results, gold: str) -> str:
+    return "\n\n".join([setting(results, gold), *(part(results) for part in (times, goals, gains, stages, peaks))])

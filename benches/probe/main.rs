@@ -53,7 +53,11 @@ fn papers_bilstm(format: Format, shapes: &[Shape]) -> f64 {
     let encoder = Encoder::new(format, &network.vectors, network.kid.as_ref().expect("it was made with one"));
     let batch = |&(tokens, targets): &Shape| synthetic::batch(&network, &vec![(tokens, 1); targets], 2);
     let (batches, mut space): (Vec<_>, _) = (shapes.iter().map(batch).collect(), Workspace::default());
-    fastest(|| batches.iter().for_each(|batch| encoder.bilstm(batch, &mut space)))
+    // One pass after a short warm-up, as the peers get.
+    batches.iter().take(5).for_each(|batch| encoder.bilstm(batch, &mut space));
+    let start = Instant::now();
+    batches.iter().for_each(|batch| encoder.bilstm(batch, &mut space));
+    start.elapsed().as_secs_f64()
 }
 
 /// The stages whose time depends only on the sentences' shapes, one sentence a call, in int8.

@@ -3,9 +3,8 @@
 use bytemuck::{cast, cast_slice_mut};
 
 use super::activation::relu;
-use super::quantise::{self, ZERO};
-use super::{Quantised, Rows, gemm, pad, padded};
-use crate::backend::cpu::simd::{Isa, Simd, vectorised};
+use super::{Quantised, Rows, gemm, pad, padded, quantise};
+use crate::backend::cpu::simd::{Isa, Simd, ZERO, vectorised};
 use crate::model::network::Linear;
 
 /// What weights are packed for.
@@ -92,10 +91,11 @@ impl Dense {
         let (panels, bias) = (&self.panels, &self.bias[0]);
         if let Some(steps) = &self.steps {
             scratch.set(self.isa, inputs);
-            let bytes = gemm::Bytes { inputs: scratch, steps: &steps[0], block: quantise::block(self.inputs) };
-            vectorised!(self.isa, |simd| gemm::multiply(simd, bytes, panels, bias, outputs));
+            let product = gemm::int8::Operands { panels, steps: &steps[0], bias, inputs: scratch };
+            vectorised!(self.isa, |simd| gemm::multiply(simd, &product, outputs));
         } else {
-            vectorised!(self.isa, |simd| gemm::multiply(simd, inputs, panels, bias, outputs));
+            let product = gemm::float::Operands { panels, bias, inputs };
+            vectorised!(self.isa, |simd| gemm::multiply(simd, &product, outputs));
         }
         if self.relu {
             relu(self.isa, outputs.all_mut());

@@ -4,7 +4,7 @@
 //! modulo 4, and the positions 2 and 3. A row's scale keeps the Euclidean length of every half within 181, for
 //! weights and inputs alike. By Cauchy-Schwarz no half's sum then exceeds 181² < 2¹⁵, so 16 bits hold it exactly.
 
-use super::Rows;
+use super::{Rows, gemm};
 use crate::backend::cpu::simd::{Isa, Simd, vectorised};
 
 /// The most inputs that are summed in 16 bits.
@@ -19,17 +19,15 @@ const LENGTH: f32 = 176.9;
 /// The largest magnitude of a byte.
 const LARGEST: f32 = 127.0;
 
-/// What is added to make a byte unsigned.
-pub const ZERO: u8 = 128;
-
 /// How many inputs each block of a row has; the last may have fewer.
 pub fn block(width: usize) -> usize {
     width.div_ceil(width.div_ceil(BLOCK)).next_multiple_of(RUN)
 }
 
-/// The rows of a matrix as bytes: a number is about `(byte - ZERO) · step`.
+/// The rows of a matrix as bytes: a number is about `(byte - 128) · step`.
 #[derive(Debug, Clone, Default)]
 pub struct Quantised {
+    /// Each tile's rows are interleaved run by run, in the order in which the product reads them.
     pub(super) bytes: Rows<u8>,
     pub(super) steps: Vec<f32>,
 }
@@ -50,8 +48,11 @@ impl Quantised {
             for (row, step) in self.steps.iter_mut().enumerate() {
                 *step = finest_step(simd, &rows[row], block);
             }
-            for (row, &step) in self.steps.iter().enumerate() {
-                round(&rows[row], step, &mut self.bytes[row]);
+            for tile in gemm::tiles(rows.count()) {
+                let runs = self.bytes.slice_mut(tile.clone()).as_chunks_mut().0;
+                for (first, row) in tile.clone().enumerate() {
+                    round(simd, &rows[row], self.steps[row], runs[first..].iter_mut().step_by(tile.len()));
+                }
             }
         });
     }
@@ -66,7 +67,7 @@ pub fn weights(isa: Isa, row: &[f32], bytes: &mut [u8]) -> f32 {
         let pairs = row.as_chunks::<2>().0.iter().map(|[a, b]| (a + b).abs().to_bits());
         let largest_pair = f32::from_bits(pairs.fold(0, u32::max));
         let step = finest_step(simd, row, block(row.len())).max(largest_pair / LARGEST);
-        round(row, step, bytes);
+        round(simd, row, step, bytes.as_chunks_mut().0.iter_mut());
         step
     })
 }
@@ -93,11 +94,9 @@ fn finest_step<S: Simd>(simd: S, row: &[f32], block: usize) -> f32 {
 }
 
 #[inline(always)]
-fn round(row: &[f32], step: f32, bytes: &mut [u8]) {
-    // From 2²³ on floats are whole numbers, so adding this rounds, and leaves the result in the lowest bits.
-    const SHIFT: f32 = (1 << 23) as f32 + ZERO as f32;
-    let scale = 1.0 / step;
-    for (byte, x) in bytes.iter_mut().zip(row) {
-        *byte = (x * scale + SHIFT).to_bits() as u8;
+fn round<'a, S: Simd>(simd: S, row: &[f32], step: f32, runs: impl Iterator<Item = &'a mut [u8; RUN]>) {
+    let scale = simd.splat(1.0 / step);
+    for (bytes, numbers) in runs.zip(simd.view(row).chunks_exact(RUN / S::LANES)) {
+        *bytes = simd.to_bytes(numbers, scale);
     }
 }

@@ -6,7 +6,7 @@
 use std::arch::asm;
 use std::arch::x86_64::*;
 
-use super::{Simd, intrinsics};
+use super::{Simd, ZERO, intrinsics};
 
 /// Proof that the CPU has AVX2 and FMA.
 #[derive(Debug, Clone, Copy)]
@@ -60,5 +60,15 @@ impl Simd for Avx2 {
         fn add_sums(totals: __m256i, sums: __m256i) -> __m256i =
             _mm256_add_epi32(totals, _mm256_madd_epi16(sums, _mm256_set1_epi16(1)));
         fn to_floats(ints: __m256i) -> __m256 = _mm256_cvtepi32_ps(ints);
+        fn to_bytes(vectors: &[__m256], scale: __m256) -> [u8; 32] = {
+            let a = _mm256_cvtps_epi32(_mm256_mul_ps(vectors[0], scale));
+            let b = _mm256_cvtps_epi32(_mm256_mul_ps(vectors[1], scale));
+            let c = _mm256_cvtps_epi32(_mm256_mul_ps(vectors[2], scale));
+            let d = _mm256_cvtps_epi32(_mm256_mul_ps(vectors[3], scale));
+            // Packing works within each half of a register, and the permutation mends the order.
+            let bytes = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
+            let bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+            bytemuck::cast(_mm256_add_epi8(bytes, _mm256_set1_epi8(ZERO as i8)))
+        };
     }
 }

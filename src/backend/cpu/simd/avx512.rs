@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Simd, intrinsics};
+use super::{Simd, ZERO, intrinsics};
 
 /// Proof that the CPU has AVX-512 F, BW and VNNI.
 #[derive(Debug, Clone, Copy)]
@@ -44,5 +44,10 @@ impl Simd for Avx512 {
             _mm512_dpbusd_epi32(sums, _mm512_set1_epi32(inputs as i32), weights);
         fn add_sums(totals: __m512i, sums: __m512i) -> __m512i = _mm512_add_epi32(totals, sums);
         fn to_floats(ints: __m512i) -> __m512 = _mm512_cvtepi32_ps(ints);
+        fn to_bytes(vectors: &[__m512], scale: __m512) -> [u8; 32] = {
+            let low = _mm512_cvtepi32_epi8(_mm512_cvtps_epi32(_mm512_mul_ps(vectors[0], scale)));
+            let high = _mm512_cvtepi32_epi8(_mm512_cvtps_epi32(_mm512_mul_ps(vectors[1], scale)));
+            bytemuck::cast(_mm256_add_epi8(_mm256_set_m128i(high, low), _mm256_set1_epi8(ZERO as i8)))
+        };
     }
 }

@@ -15,6 +15,9 @@ use crate::{Error, Result};
 /// The most numbers in a vector.
 pub const MAX_LANES: usize = 16;
 
+/// The unsigned byte that stands for zero.
+pub const ZERO: u8 = 128;
+
 /// An instruction set. Arithmetic is lane by lane.
 pub trait Simd: Copy {
     /// How many numbers a vector has: a multiple of 4 that divides [`MAX_LANES`].
@@ -52,6 +55,21 @@ pub trait Simd: Copy {
     fn add_sums(self, totals: Self::Ints, sums: Self::Ints) -> Self::Ints;
     /// The nearest floats.
     fn to_floats(self, ints: Self::Ints) -> Self::Floats;
+
+    /// The 32 numbers of `vectors`, each times `scale`, rounded and added to [`ZERO`]. They must fit into a byte.
+    fn to_bytes(self, vectors: &[Self::Floats], scale: Self::Floats) -> [u8; 32];
+
+    /// Asks the cache for what a stream that is now at `current` will soon read.
+    #[inline(always)]
+    fn prefetch_after<T>(self, current: &T) {
+        #[cfg(target_arch = "x86_64")]
+        for line in (0..size_of::<T>() / 64).map(|line| 1024 + 64 * line) {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: every x86-64 has this instruction, and it is harmless at any address.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(current).cast::<i8>().wrapping_add(line)) };
+        }
+        let _ = current;
+    }
 
     /// Views aligned numbers as vectors.
     #[inline(always)]

@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use bytemuck::cast;
 
-use super::Simd;
+use super::{Simd, ZERO};
 
 /// Runs anywhere.
 #[derive(Debug, Clone, Copy)]
@@ -70,5 +70,12 @@ impl Simd for Portable {
     #[inline(always)]
     fn to_floats(self, ints: [i32; 4]) -> [f32; 4] {
         from_fn(|lane| ints[lane] as f32)
+    }
+
+    #[inline(always)]
+    fn to_bytes(self, vectors: &[[f32; 4]], scale: [f32; 4]) -> [u8; 32] {
+        // From 2²³ on floats are whole numbers, so adding this rounds, and leaves the result in the lowest bits.
+        const SHIFT: f32 = (1 << 23) as f32 + ZERO as f32;
+        from_fn(|n| (vectors[n / 4][n % 4] * scale[n % 4] + SHIFT).to_bits() as u8)
     }
 }

@@ -162,7 +162,8 @@ struct Decoder {
         return join(numbers[0], numbers[1]);
     }
 
-    template <class Key, class Bias> DEVICE Choice point(const Eight &query, u32 from, u32 to, Key key, Bias bias) const {
+    template <class Key, class Bias>
+    DEVICE Choice point(const Eight &query, u32 from, u32 to, Key key, Bias bias) const {
         put(query);
         return attend(shared.vectors[warp_index()], p.width, from, to, key, bias);
     }
@@ -192,7 +193,8 @@ struct Decoder {
     DEVICE Choice choose_end(const Eight &from_graph, u32 start, const Taken &taken) const {
         return point(
             relu(from_graph + share(token(start, END_QUERY))), start, taken.next_after(start, target.length),
-            [&](u32 i) { return token(i, END_KEY); }, [&](u32 i) { return to_float(load(token(i, TOKEN_BIASES) + 1)); });
+            [&](u32 i) { return token(i, END_KEY); },
+            [&](u32 i) { return to_float(load(token(i, TOKEN_BIASES) + 1)); });
     }
 
     // Equation 10, among the elements `first..end` and the dummy.

@@ -95,7 +95,7 @@ template <u32 ROW_WARPS, u32 BAND_WARPS, u32 TILES, u32 BANDS, u32 DEPTH> DEVICE
             if (p.relu) y = {relu(y.x), relu(y.y), relu(y.z), relu(y.w)};
             if (row < rows) {
                 half *out = p.out + row * p.out_stride + band * PANEL + 4 * lane_g();
-                *reinterpret_cast<uint2 *>(out) = {pack_pair(y.x, y.y), pack_pair(y.z, y.w)};
+                store(reinterpret_cast<uint2 *>(out), {pack_pair(y.x, y.y), pack_pair(y.z, y.w)});
             }
         }
     }

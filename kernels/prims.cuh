@@ -25,6 +25,17 @@ template <class T> DEVICE T &shared_memory() {
 // Reads global memory that nothing writes during this launch.
 template <class T> DEVICE T load(const T *address) { return __ldg(address); }
 
+// The toolkit's own overload is not volatile, so the compiler might move it out from behind a bounds check.
+DEVICE half load(const half *address) {
+    return __ushort_as_half(__ldg(reinterpret_cast<const unsigned short *>(address)));
+}
+
+// Writes global memory with one instruction. The compiler would split a plain assignment in two.
+DEVICE void store(uint2 *address, uint2 value) {
+    asm volatile("st.global.v2.u32 [%0], {%1, %2};" ::"l"(__cvta_generic_to_global(address)), "r"(value.x), "r"(value.y)
+                 : "memory");
+}
+
 DEVICE void sync_block() { __syncthreads(); }
 DEVICE bool sync_block_any(bool vote) { return __syncthreads_or(vote); }
 DEVICE void sync_warp() { __syncwarp(); }

@@ -1,1 +1,48 @@
-//! The program.
+//! The program with the bundled model, through `scripts/with-standin-gpu`.
+
+use std::process::{Command, Output};
+
+use kid::backend::verify;
+use kid::{Device, Model, ModelOptions, Precision};
+use serde_json::{Value, json};
+
+use crate::standin::Driver;
+
+const TEXT: &str = "He received the book as a gift from his uncle.";
+
+fn run(settings: &str, arguments: &[&str]) -> Output {
+    // The first turn at the driver builds it, so the script need not.
+    drop(Driver::with(""));
+    Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/with-standin-gpu"))
+        .arg(env!("CARGO_BIN_EXE_kid-infer"))
+        .args(arguments)
+        .env("KID_STANDIN", settings)
+        .output()
+        .unwrap()
+}
+
+#[test]
+fn the_bundled_model_gives_the_references_decisions_in_the_library_and_the_program() {
+    let driver = Driver::with("");
+    let model = Model::bundled_with(ModelOptions { device: Device::Cuda(0), ..Default::default() }).unwrap();
+    let deviation = model.self_check().unwrap();
+    assert!(deviation.within(verify::tolerance(Precision::F16)) && deviation.choices > 50, "{deviation:?}");
+
+    let sentence = model.parser(Default::default()).unwrap().parse(TEXT).unwrap().remove(0);
+    let expected: Vec<_> = sentence.frames.iter().map(|frame| json!([*frame.name, frame.elements.len()])).collect();
+    drop((model, driver));
+
+    let output = run("capability=86,order=1", &["--device", "cuda", "--format", "jsonl", "--text", TEXT]);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let record: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let summary = |frame: &Value| json!([frame["name"], frame["elements"].as_array().unwrap().len()]);
+    assert_eq!(record["frames"].as_array().unwrap().iter().map(summary).collect::<Vec<_>>(), expected);
+    assert!(!expected.is_empty());
+}
+
+#[test]
+fn asking_for_a_gpu_that_is_missing_says_so() {
+    let output = run("devices=0", &["--device", "cuda", "--text", TEXT]);
+    assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("sees no GPU"));
+}

@@ -320,7 +320,8 @@ EXPORT int cuGraphDestroy(Work *graph) { return destroy(graph); }
 EXPORT int cuGraphExecDestroy(Work *graph) { return destroy(graph); }
 
 // A node is its number, from 1. Only chains are accepted, so a missing dependency shows.
-EXPORT int cuGraphAddKernelNode_v2(size_t *node, Work *graph, const size_t *after, size_t count, const KernelNode *launch) {
+EXPORT int cuGraphAddKernelNode_v2(size_t *node, Work *graph, const size_t *after, size_t count,
+                                   const KernelNode *launch) {
     return call(Needs::HEALTH, [&] {
         const bool chained = graph->empty() ? count == 0 : count == 1 && after[0] == graph->size();
         require(chained, INVALID_VALUE, "a node must wait for the one before it");
@@ -330,7 +331,11 @@ EXPORT int cuGraphAddKernelNode_v2(size_t *node, Work *graph, const size_t *afte
 }
 
 EXPORT int cuGraphInstantiateWithFlags(Work **executable, Work *graph, unsigned long long) {
-    return call(Needs::HEALTH, [&] { *executable = new Work(*graph), state.handles += 1, state.counts["graphs"] += 1; });
+    return call(Needs::HEALTH, [&] {
+        *executable = new Work(*graph);
+        state.handles += 1;
+        state.counts["graphs"] += 1;
+    });
 }
 
 EXPORT int cuGraphUpload(Work *, Work *stream) {

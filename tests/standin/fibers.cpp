@@ -78,8 +78,9 @@ std::vector<unsigned> in_order(unsigned count) {
     return numbers;
 }
 
-void require_together(const Fiber &one, const Fiber &other) {
-    if (one.wait == other.wait && one.line == other.line) return;
+bool together(const Fiber &one, const Fiber &other) { return one.wait == other.wait && one.line == other.line; }
+
+[[noreturn]] void diverge(const Fiber &one, const Fiber &other) {
     const auto where = [](const Fiber &fiber) {
         const std::string thread = "thread " + std::to_string(fiber.thread.x);
         return thread + (fiber.wait == Wait::EXIT ? " has returned" : " waits at line " + std::to_string(fiber.line));
@@ -145,7 +146,7 @@ void run_warp(Fiber *lanes, unsigned first_lane) {
     for (;;) {
         switch_to(lanes + first_lane);
         for (unsigned lane = 1; lane < WARP; ++lane) {
-            if (lanes[lane].wait != lanes->wait || lanes[lane].line != lanes->line) require_together(*lanes, lanes[lane]);
+            if (!together(*lanes, lanes[lane])) diverge(*lanes, lanes[lane]);
         }
         if (lanes->wait == Wait::MMA) multiply(lanes);
         if (lanes->wait == Wait::SHUFFLE) shuffle(lanes);
@@ -164,7 +165,9 @@ void run_block() {
     }
     do {
         for (unsigned warp : in_order(threads / WARP)) run_warp(fibers + warp * WARP, lanes[0]);
-        for (unsigned thread = WARP; thread < threads; thread += WARP) require_together(fibers[0], fibers[thread]);
+        for (unsigned thread = WARP; thread < threads; thread += WARP) {
+            if (!together(fibers[0], fibers[thread])) diverge(fibers[0], fibers[thread]);
+        }
         const bool any = std::any_of(fibers, fibers + threads, [](const Fiber &fiber) { return fiber.value; });
         for (unsigned thread = 0; thread < threads; ++thread) fibers[thread].value = any;
     } while (fibers[0].wait != Wait::EXIT);
@@ -207,7 +210,8 @@ void run_grid(const Kernel &to_run, Dim grid, Dim size, size_t shared_bytes, con
 
     const FaultCatcher catcher;
     if (const int number = sigsetjmp(FaultCatcher::on_fault, true)) {
-        const std::string who = "thread " + std::to_string(running->thread.x) + " of block " + std::to_string(block.index.x);
+        const std::string who =
+            "thread " + std::to_string(running->thread.x) + " of block " + std::to_string(block.index.x);
         if (number == SIGSEGV || number == SIGBUS) throw Failure{ILLEGAL_ADDRESS, "an illegal address in " + who};
         throw Failure{MISALIGNED_ADDRESS, "a misaligned address in " + who};
     }

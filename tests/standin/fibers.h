@@ -12,7 +12,7 @@
 #endif
 
 #ifdef __x86_64__
-// Saves the running stack at `from`, and goes on with `to`. This is a hundred times as quick as swapcontext.
+// Saves the running stack at `from`, and goes on with `to`. Unlike swapcontext, it makes no system call.
 extern "C" __attribute__((visibility("hidden"))) void standin_switch(void **from, void *to);
 #else
 #include <ucontext.h>

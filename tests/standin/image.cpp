@@ -38,7 +38,8 @@ std::string ptx_of(const char *image) {
         memcpy(&entry, at, sizeof entry);
         const bool is_ptx = entry.kind == PTX_KIND;
         if (is_ptx) ptx.assign(at + entry.header_size, entry.size);
-        runs |= entry.architecture <= settings.capability && (is_ptx || entry.architecture / 10 == settings.capability / 10);
+        const bool same_major = entry.architecture / 10 == settings.capability / 10;
+        runs |= entry.architecture <= settings.capability && (is_ptx || same_major);
         at += entry.header_size + entry.size;
     }
     require(runs, NO_BINARY_FOR_GPU, "no kernel image is available for execution on the device");

@@ -32,6 +32,7 @@ struct alignas(16) float4 { float x, y, z, w; };
 
 template <class T> T &shared_memory() { return *reinterpret_cast<T *>(standin::block.shared); }
 template <class T> T load(const T *address) { return *address; }
+inline void store(uint2 *address, uint2 value) { *address = value; }
 
 inline void sync_warp(int line = __builtin_LINE()) { standin::wait_for(standin::Wait::WARP, line); }
 

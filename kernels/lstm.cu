@@ -125,7 +125,9 @@ KERNEL(lstm, LstmParams, 2 * MAX_WIDTH) {
         UNROLL for (u32 b = 0; b < BANDS; ++b) {
             UNROLL for (u32 r = 0; r < 2; ++r) {
                 const auto [input, forget, update, output] = sums[b].row(r);
-                cells[b][r] = sigmoid(forget) * cells[b][r] + sigmoid(input) * fast_tanh(update);
+                // Left to itself, the compiler might fuse a different product for each r, and a sequence's bits
+                // would then depend on its place in the tile.
+                cells[b][r] = fmaf(sigmoid(forget), cells[b][r], sigmoid(input) * fast_tanh(update));
                 next[2 * lane_t() + r][(band + b) * 8 + lane_g()] = to_half(sigmoid(output) * fast_tanh(cells[b][r]));
             }
         }

@@ -29,7 +29,7 @@ fn the_bundled_model_gives_the_references_decisions_in_the_library_and_the_progr
     assert!(deviation.within(verify::tolerance(Precision::F16)) && deviation.choices > 50, "{deviation:?}");
 
     let sentence = model.parser(Default::default()).unwrap().parse(TEXT).unwrap().remove(0);
-    let expected: Vec<_> = sentence.frames.iter().map(|frame| json!([*frame.name, frame.elements.len()])).collect();
+    let expected: Vec<_> = sentence.frames.iter().map(|frame| json!([frame.name, frame.elements.len()])).collect();
     drop((model, driver));
 
     let output = run("capability=86,order=1", &["--device", "cuda", "--format", "jsonl", "--text", TEXT]);

@@ -127,11 +127,10 @@ fn launches_beyond_the_limits_are_refused() {
     assert!(refusal("", Fault::None, 0, |launch| launch.shared = 48 * 1024 + 1).contains("too much shared"));
 
     let bench = Bench::new("capability=75");
-    let mut launch = Launch { shared: 64 * 1024, ..bench.launch("planted", Fault::None, 0) };
-    bench.module.allow_all_shared(launch.function).unwrap();
+    let launch = Launch { shared: 64 * 1024, ..bench.launch("planted", Fault::None, 0) };
+    bench.module.allow_shared(launch.function, 64 * 1024).unwrap();
     run(&bench.stream, &launch).unwrap();
-    launch.shared += 1;
-    assert!(bench.refusal(&launch).contains("too much shared"));
+    assert!(bench.module.allow_shared(launch.function, 64 * 1024 + 1).is_err());
 }
 
 #[test]

@@ -393,14 +393,12 @@ impl Module {
         Ok(Function { name, raw: Handle(raw) })
     }
 
-    /// Lets one of its kernels have all the shared memory that the device has, and not just the usual 48 KiB.
-    pub fn allow_all_shared(&self, function: Function) -> Result<()> {
+    /// Lets one of its kernels have this many bytes of shared memory, and not just the usual 48 KiB.
+    pub fn allow_shared(&self, function: Function, bytes: usize) -> Result<()> {
         let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-        let limit = self.0.device.shared_limit as c_int;
         // SAFETY: the function's module is live.
-        self.0
-            .device
-            .call("loading the kernels", || unsafe { sys::cuFuncSetAttribute(function.raw.0, attribute, limit) })
+        let allow = || unsafe { sys::cuFuncSetAttribute(function.raw.0, attribute, bytes as c_int) };
+        self.0.device.call("loading the kernels", allow)
     }
 }
 

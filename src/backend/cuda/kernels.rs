@@ -107,7 +107,9 @@ impl Kernels {
         // SAFETY: the fatbin is nvcc's whole output.
         let module = unsafe { Module::load(device, FATBIN)? };
         let lstm = module.function("lstm")?;
-        module.allow_all_shared(lstm)?;
+        // From sm_90 on, the compiler lists 1 KiB for the system as each kernel's own. It is left free in any case.
+        let shared_limit = device.shared_limit - 1024;
+        module.allow_shared(lstm, shared_limit)?;
         Ok(Self {
             embed: module.function("embed")?,
             gemm_small: module.function("gemm_small")?,
@@ -117,7 +119,7 @@ impl Kernels {
             rgcn: module.function("rgcn")?,
             tag: module.function("tag")?,
             decode: module.function("decode")?,
-            shared_limit: device.shared_limit,
+            shared_limit,
             _module: module,
         })
     }

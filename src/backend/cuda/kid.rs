@@ -48,7 +48,8 @@ impl Kid {
         let encoder = Encoder::upload(stream, "KID", words, &kid.features, &kid.layers, target)?;
         let gcn = encoder.states.spread_outputs(&encoder.states.spread_inputs(&kid.gcn));
 
-        // Three layers read two vectors joined: `π ⊕ y`, `π ⊕ g` and `g ⊕ h`. What reads `π` reads Q's hidden layer.
+        // Three layers read two vectors joined: `π ⊕ y`, `π ⊕ g` and `g ⊕ h`. Their halves go separate ways, and
+        // what reads `π` is folded with Q's output layer.
         let front = |layer: &Linear| columns(&layer.weight, 0..d_n);
         let message = fold(&front(&kid.fsg), &kid.span.output);
         let role_of_span = fold(&front(&kid.role.hidden), &kid.span.output);

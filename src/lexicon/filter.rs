@@ -58,7 +58,12 @@ fn for_each_feature(sentence: &Analysis, found: &Match<'_>, mut feature: impl Fn
     let dependent = (last + 1..sentence.words.len()).find(|&token| sentence.tree.heads()[token] == Some(anchor));
 
     let (unit, pos, tag) = (found.entry.key.as_str(), found.entry.pos(), sentence.tags[anchor].as_str());
-    let class = if tag.starts_with("NNP") { "name" } else { pos_of_tag(tag) };
+    // A proper noun fits a unit that is one too, such as `May.n`. It is only a namesake of `bill.n`.
+    let class = match tag {
+        "NNP" | "NNPS" if found.entry.senses.iter().any(|sense| sense.unit.starts_with(char::is_uppercase)) => "proper",
+        "NNP" | "NNPS" => "name",
+        _ => pos_of_tag(tag),
+    };
     let side = if head.is_some_and(|head| head > anchor) { ">" } else { "<" };
     let kind = match found.tokens.len() {
         1 if sentence.words[first].key == sentence.lemma_keys[first] => "plain",
@@ -77,6 +82,9 @@ fn for_each_feature(sentence: &Analysis, found: &Match<'_>, mut feature: impl Fn
     feature(&["s ", pos, " ", class, " ", &sentence.words[first].shape, if first == 0 { " first" } else { "" }]);
     if first != last {
         feature(&["p ", pos, " ", tag_at(Some(last))]);
+    }
+    if let [only] = found.entry.senses.as_slice() {
+        feature(&["f ", &only.frame, " ", pos, " ", class]);
     }
     feature(&["u ", unit]);
     feature(&["uc ", unit, " ", class]);

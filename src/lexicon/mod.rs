@@ -19,6 +19,8 @@ use crate::syntax::spelling::fold;
 pub struct Sense {
     /// FrameNet's name for the unit.
     pub unit: String,
+    /// Its frame's name.
+    pub frame: String,
     /// Its frame, and how usual the sense is.
     pub candidate: Candidate,
 }
@@ -59,25 +61,25 @@ impl Lexicon {
         for (id, frame) in (0..).map(FrameId).zip(ontology.frames()) {
             for unit in &frame.units {
                 let prior = priors.get(&[&unit.name, " ", &frame.name].concat()).copied().unwrap_or_default();
-                lexicon.add(unit, Candidate { frame: id, prior });
+                lexicon.add(unit, &frame.name, Candidate { frame: id, prior });
             }
         }
         lexicon
     }
 
     /// Adds one of the user's units. It starts level with the most usual sense of its word.
-    pub fn add_users(&mut self, unit: &LexicalUnit, frame: FrameId) {
+    pub fn add_users(&mut self, unit: &LexicalUnit, name: &str, frame: FrameId) {
         let entry = self.entry_for(unit);
         self.entries[entry].is_users = true;
         let prior = self.entries[entry].senses.iter().map(|sense| sense.candidate.prior).fold(0.0, f32::max);
-        self.add(unit, Candidate { frame, prior });
+        self.add(unit, name, Candidate { frame, prior });
     }
 
-    fn add(&mut self, unit: &LexicalUnit, candidate: Candidate) {
+    fn add(&mut self, unit: &LexicalUnit, frame: &str, candidate: Candidate) {
         let entry = self.entry_for(unit);
         let senses = &mut self.entries[entry].senses;
         if senses.iter().all(|sense| sense.candidate.frame != candidate.frame) {
-            senses.push(Sense { unit: unit.name.clone(), candidate });
+            senses.push(Sense { unit: unit.name.clone(), frame: frame.into(), candidate });
         }
         let named = self.by_unit.entry(unit.name.clone()).or_default();
         if named.iter().all(|other| other.frame != candidate.frame) {

@@ -82,12 +82,12 @@ impl UserFrames {
         let mut ontology = Ontology::new(frames, relations)?;
 
         let of_new_frames = self.frames.iter().map(|frame| (&frame.name, &frame.lexical_units));
-        for (frame, names) in of_new_frames.chain(&self.lexical_units) {
-            let frame = ontology.require(frame)?;
+        for (frame_name, names) in of_new_frames.chain(&self.lexical_units) {
+            let frame = ontology.require(frame_name)?;
             for name in names {
                 let (unit, pos) = lexical_unit(name)?;
                 unit.lexemes.iter().for_each(|lexeme| lemmatizer.learn(pos, &lexeme.word.to_lowercase()));
-                lexicon.add_users(&unit, frame);
+                lexicon.add_users(&unit, frame_name, frame);
                 ontology.add_unit(frame, unit);
             }
         }

@@ -19,7 +19,7 @@ CREDITS = [
     "FrameNet 1.7: International Computer Science Institute, Berkeley; CC BY 3.0",
     "Word vectors, and the model that labelled tags and heads: spaCy en_core_web_lg, by Explosion; MIT, vectors CC0",
     "Lemma tables and example sentences: WordNet 3.0, Princeton University; WordNet licence",
-    "Text for the front end: MASC, American National Corpus project; CC BY 3.0 US",
+    "Text for the front end: MASC, American National Corpus project; free, also for commercial use",
     "Text for the front end: books from Project Gutenberg, and State of the Union addresses; public domain",
 ]
 
@@ -57,7 +57,7 @@ class Pipeline:
         model.calibration = calibration.fit(self.engine, draft, dev)
         model_file.save(model, draft)
         scores = {name: x for name, x in self.engine.evaluate(draft, dev).items() if isinstance(x, float)}
-        model.card |= {"name": "KID", "dev": scores, "recipe": asdict(self.recipe)}
+        model.card |= {"name": "KID", "dev": scores, "recipe": asdict(self.recipe), "data": CREDITS}
         model_file.save(model, out)
         return scores
 

@@ -14,9 +14,15 @@ from .files import Record
 from .tables import Rows
 
 # A unit with fewer matches than this is rare.
-RARE = 4
-OPEN_CLASSES = frozenset(["c v v", "c n n", "c a a", "c adv adv"])
-STIFFNESS = 1.0
+RARE = 5
+OPEN_CLASSES = frozenset(["c v v", "c n n", "c a a", "c adv adv", "c n proper"])
+# What is learned of one unit is held three times as firmly to 0 as what is learned of its kind.
+UNIT_STIFFNESS = 3.0
+# The annotation passes over many plain verbs, months and weekdays, which users miss most. These log-odds win them
+# back, at almost no cost on dev.
+BENEFIT_OF_THE_DOUBT = {"c v v": 1.5, "c n proper": 2.5}
+# Of the thresholds this near to the best F1 on dev, which is small, the strictest is taken.
+NEAR = 0.005
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,9 @@ def train(engine: Engine, front_end: Path, full_text: Sequence[Record], dev: Seq
         return F.pad(weights, (1, 0)).index_select(0, features.flatten()).view_as(features).sum(-1)
 
     features, labels = table(examples), torch.tensor([float(match.is_target) for match in examples])
-    weights = logistic.fit(lambda w: log_odds(features, w), labels, torch.zeros(len(rows) - 1), STIFFNESS)
+    stiffness = torch.tensor([UNIT_STIFFNESS if name.startswith("u") else 1.0 for name in rows.names[1:]])
+    weights = logistic.fit(lambda w: log_odds(features, w), labels, torch.zeros(len(rows) - 1), stiffness)
+    weights += torch.tensor([BENEFIT_OF_THE_DOUBT.get(name, 0.0) for name in rows.names[1:]])
 
     on_dev = matches(engine, front_end, dev)
     scores, right = log_odds(table(on_dev), weights), torch.tensor([match.is_target for match in on_dev])
@@ -65,5 +73,6 @@ def train(engine: Engine, front_end: Path, full_text: Sequence[Record], dev: Seq
     def f1(threshold: float) -> float:
         return float(2 * right[scores > threshold].sum() / ((scores > threshold).sum() + gold))
 
-    weights[rows["bias"] - 1] -= max((step / 4 for step in range(-6, 3)), key=f1)
+    tried = {step / 4: f1(step / 4) for step in range(-6, 3)}
+    weights[rows["bias"] - 1] -= max(threshold for threshold, f in tried.items() if f >= max(tried.values()) - NEAR)
     return {name: weight for name, weight in zip(rows.names[1:], weights.tolist(), strict=True) if abs(weight) > 0.02}

@@ -113,8 +113,9 @@ impl BiLstm {
     pub fn apply(&self, rows: &mut Rows, sequences: &Sequences, shifts: Option<Shifts>, buffers: &mut Buffers) {
         self.input.apply(rows, &mut buffers.products, &mut buffers.quantised);
         rows.reshape(sequences.rows, 2 * self.recurrent[0].inputs());
+        let count = sequences.sorted.len();
         for direction in 0..2 {
-            for group in sequences.sorted.chunks(GROUP) {
+            for group in sequences.sorted.chunks(count.div_ceil(count.div_ceil(GROUP))) {
                 self.recur(direction, group, shifts, rows, buffers);
             }
         }

@@ -12,7 +12,7 @@ struct Rational<const P: usize, const Q: usize> {
 }
 
 impl<const P: usize, const Q: usize> Rational<P, Q> {
-    /// `scale · self(scale · x)`, with 1 as `Q`'s last coefficient, which saves a multiplication.
+    /// `self(scale · x)`, with 1 as `Q`'s last coefficient, which saves a multiplication.
     const fn scaled(mut self, scale: f32) -> Self {
         let mut factor = 1.0 / self.q[Q - 1];
         let mut n = Q;
@@ -20,7 +20,7 @@ impl<const P: usize, const Q: usize> Rational<P, Q> {
             n -= 1;
             self.q[n] *= factor;
             if n < P {
-                self.p[n] *= factor * scale * scale;
+                self.p[n] *= factor * scale;
             }
             factor /= scale * scale;
         }
@@ -28,11 +28,28 @@ impl<const P: usize, const Q: usize> Rational<P, Q> {
         Self { reach: self.reach / scale, ..self }
     }
 
+    /// `factor · self(x)`.
+    const fn times(mut self, factor: f32) -> Self {
+        let mut n = 0;
+        while n < P {
+            self.p[n] *= factor;
+            n += 1;
+        }
+        self
+    }
+
+    /// The clamped `x`, `P(x²)` and `Q(x²)`.
     #[inline(always)]
-    fn at<S: Simd>(&self, simd: S, x: S::Floats) -> S::Floats {
+    fn parts<S: Simd>(&self, simd: S, x: S::Floats) -> [S::Floats; 3] {
         let x = simd.min(simd.splat(self.reach), simd.max(simd.splat(-self.reach), x));
         let square = simd.mul(x, x);
-        simd.div(simd.mul(x, polynomial(simd, self.p, square)), polynomial(simd, self.q, square))
+        [x, polynomial(simd, self.p, square), polynomial(simd, self.q, square)]
+    }
+
+    #[inline(always)]
+    fn at<S: Simd>(&self, simd: S, x: S::Floats) -> S::Floats {
+        let [x, p, q] = self.parts(simd, x);
+        simd.div(simd.mul(x, p), q)
     }
 }
 
@@ -48,8 +65,9 @@ fn polynomial<S: Simd, const N: usize>(simd: S, coefficients: [f32; N], x: S::Fl
 /// Both activations of an LSTM, from one minimax fit of tanh.
 struct Activations<const P: usize, const Q: usize> {
     tanh: Rational<P, Q>,
-    /// `sigmoid(x) - 1/2`, which is `tanh(x / 2) / 2`.
-    centred_sigmoid: Rational<P, Q>,
+    half_tanh: Rational<P, Q>,
+    /// `tanh(x / 2)`, which is `2 · sigmoid(x) - 1`.
+    tanh_of_half: Rational<P, Q>,
 }
 
 /// Within 1.5e-6 of tanh everywhere.
@@ -65,12 +83,19 @@ const ROUGH: Activations<2, 3> =
 
 impl<const P: usize, const Q: usize> Activations<P, Q> {
     const fn new(tanh: Rational<P, Q>) -> Self {
-        Self { tanh: tanh.scaled(1.0), centred_sigmoid: tanh.scaled(0.5) }
+        Self { tanh: tanh.scaled(1.0), half_tanh: tanh.scaled(1.0).times(0.5), tanh_of_half: tanh.scaled(0.5) }
     }
 
     #[inline(always)]
     fn sigmoid<S: Simd>(&self, simd: S, x: S::Floats) -> S::Floats {
-        simd.add(self.centred_sigmoid.at(simd, x), simd.splat(0.5))
+        simd.mul_add(self.tanh_of_half.at(simd, x), simd.splat(0.5), simd.splat(0.5))
+    }
+
+    /// `sigmoid(gate) · tanh(x)`, over one denominator, since divisions are the slowest part.
+    #[inline(always)]
+    fn gated<S: Simd>(&self, simd: S, gate: S::Floats, x: S::Floats) -> S::Floats {
+        let ([gate, gate_p, gate_q], [x, p, q]) = (self.tanh_of_half.parts(simd, gate), self.half_tanh.parts(simd, x));
+        simd.div(simd.mul(simd.mul_add(gate, gate_p, gate_q), simd.mul(x, p)), simd.mul(gate_q, q))
     }
 
     #[inline(always)]
@@ -78,20 +103,24 @@ impl<const P: usize, const Q: usize> Activations<P, Q> {
         let cell = simd.view_mut(cell);
         let size = cell.len();
         let state = &mut simd.view_mut(state)[..size];
-        let [a, b, c] = terms;
-        let (a, b, c) = (simd.view(a), simd.view(b), simd.view(c));
-        let gate = |gate: usize| [&a[gate * size..][..size], &b[gate * size..][..size], &c[gate * size..][..size]];
-        let (input, forget, update, output) = (gate(0), gate(1), gate(2), gate(3));
+        let terms = [simd.view(terms[0]), simd.view(terms[1]), simd.view(terms[2])];
+        let (input, forget) = (gate(terms, 0, size), gate(terms, 1, size));
+        let (update, output) = (gate(terms, 2, size), gate(terms, 3, size));
         // Two short chains of dependent instructions overlap better than one long one.
         for (unit, cell) in cell.iter_mut().enumerate() {
-            let update = self.tanh.at(simd, sum(simd, update, unit));
-            let new = simd.mul(self.sigmoid(simd, sum(simd, input, unit)), update);
+            let new = self.gated(simd, sum(simd, input, unit), sum(simd, update, unit));
             *cell = simd.mul_add(self.sigmoid(simd, sum(simd, forget, unit)), *cell, new);
         }
         for unit in 0..size {
-            state[unit] = simd.mul(self.sigmoid(simd, sum(simd, output, unit)), self.tanh.at(simd, cell[unit]));
+            state[unit] = self.gated(simd, sum(simd, output, unit), cell[unit]);
         }
     }
+}
+
+/// One gate's block of each term.
+#[inline(always)]
+fn gate<T>([a, b, c]: [&[T]; 3], gate: usize, size: usize) -> [&[T]; 3] {
+    [&a[gate * size..][..size], &b[gate * size..][..size], &c[gate * size..][..size]]
 }
 
 #[inline(always)]

@@ -69,7 +69,7 @@ def measure(program: Program, records: list[Record], gold: Path, rounds: int) ->
         for name, timing in (program.timings() | {name: time() for name, time in rivals.items()}).items():
             timings.setdefault(name, []).append(timing)
     best = {name: min(each, key=lambda timing: timing.ms) for name, each in timings.items()}
-    return Results(best, probes, runs, scores, program.bench("int8", 1), peers.VERSIONS)
+    return Results(best, probes, runs, scores, program.bench("int8"), peers.VERSIONS)
 
 
 def main() -> None:

@@ -26,6 +26,7 @@ class WholeRuns:
     cold_ms: float
     tenfold_time: float
     tenfold_sentences: int
+    two_thread_gain: float
     resident_mib: float
     same_bytes: bool
 
@@ -56,8 +57,8 @@ class Program:
         environment = os.environ | {"KID_PROBE_SHAPES": str(self.folder / "shapes.json")}
         return dict(json.loads(output(self.probe_path, env=environment)))
 
-    def bench(self, precision: str, threads: int) -> Record:
-        flags = ["--precision", precision, "--threads", str(threads), "--given", "targets", "--seconds", "1"]
+    def bench(self, precision: str) -> Record:
+        flags = ["--precision", precision, "--threads", "1", "--given", "targets", "--seconds", "1"]
         return dict(json.loads(output(self.path, "bench", self.sample, "--device", "cpu", "--json", *flags)))
 
     def scores(self, gold: Path, precision: str) -> Record:
@@ -66,11 +67,11 @@ class Program:
     def timings(self) -> dict[str, Timing]:
         found = {}
         for precision in ("f32", "int8"):
-            bench = self.bench(precision, 1)
+            bench = self.bench(precision)
             bands = {band["max_tokens"]: band["mean_ms"] for band in bench["latency"]["by_length"]}
             found[precision] = Timing(bench["latency"]["mean_ms"], bands)
-            found[f"{precision} bulk"] = in_bulk(bench)
-        return found | {"two threads": in_bulk(self.bench("int8", 2))}
+            found[f"{precision} bulk"] = Timing(1000 / bench["throughput"]["sentences_per_second"])
+        return found
 
     def process(self, *arguments: str | Path) -> tuple[float, float]:
         """The seconds of a whole run, and the most MiB that it had resident."""
@@ -98,6 +99,7 @@ class Program:
             min(self.process(path, *flags, "1")[0] for _ in range(repeats))
             for path, repeats in [(one, 2 * rounds), (small, rounds), (large, 1)]
         )
+        shared, resident_mib = self.process(large, *flags, "2")
 
         numbered = [record | {"id": number} for number, record in enumerate(self.records)]
         forwards = output(self.path, self.write("forwards", numbered), *flags, "1").splitlines()
@@ -106,10 +108,7 @@ class Program:
             cold_ms=1000 * statistics.median(self.first_answer() for _ in range(3 * rounds)),
             tenfold_time=(long - start_up) / (short - start_up),
             tenfold_sentences=len(inputs["large"]),
-            resident_mib=self.process(large, *flags, "2")[1],
+            two_thread_gain=(long - start_up) / (shared - start_up),
+            resident_mib=resident_mib,
             same_bytes=thinned == forwards[::-3],
         )
-
-
-def in_bulk(bench: Record) -> Timing:
-    return Timing(1000 / bench["throughput"]["sentences_per_second"])

@@ -85,7 +85,7 @@ def goals(results: Results) -> str:
         at_least("In f32, against PyTorch on the bundled model", ms("torch bundled") / ms("f32"), 2),
         *(at_least(f"The same BiLSTM in {name}, against ONNX Runtime", ratio, 1) for name, ratio in bilstm.items()),
         at_least("The int8 GEMM's worst bulk shape, of the peak", 100 * slowest / results.peak(), 80, "%"),
-        at_least("Two threads against one", ms("int8 bulk") / ms("two threads"), 1.75),
+        at_least("Two threads against one", runs.two_thread_gain, 1.75),
         (f"Time for {runs.tenfold_sentences:,} sentences against a tenth", f"{runs.tenfold_time:.1f}x", "10x", ""),
         *(at_most(f"`{key}` lost in int8", scores["f32"][key] - scores["int8"][key], 0.2, "", 2) for key in SCORES),
         ("The same bytes in other batches, on two threads", "", "", "yes" if runs.same_bytes else "**no**"),

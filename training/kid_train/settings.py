@@ -71,7 +71,7 @@ PRESETS = {
     "short": Recipe(
         kid_sizes=KidSizes(features=64, hidden=96, node=128, ffn=128),
         pretraining=replace(Recipe.pretraining, epochs=0),
-        tuning=Phase(epochs=5, batch=64, rate=4e-3, dropout=0.15, decay_from=0.4),
+        tuning=Phase(epochs=3, batch=48, rate=4e-3, dropout=0.1, decay_from=0.4),
         replay=0,
     ),
 }

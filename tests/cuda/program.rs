@@ -2,10 +2,11 @@
 
 use std::process::{Command, Output};
 
-use kid::backend::verify;
+use kid::backend::{synthetic, verify};
 use kid::{Device, Model, ModelOptions, Precision};
 use serde_json::{Value, json};
 
+use crate::parse;
 use crate::standin::Driver;
 
 const TEXT: &str = "He received the book as a gift from his uncle.";
@@ -27,6 +28,14 @@ fn the_bundled_model_gives_the_references_decisions_in_the_library_and_the_progr
     let model = Model::bundled_with(ModelOptions { device: Device::Cuda(0), ..Default::default() }).unwrap();
     let deviation = model.self_check().unwrap();
     assert!(deviation.within(verify::tolerance(Precision::F16)) && deviation.choices > 50, "{deviation:?}");
+
+    // The canary's input is random words, on which a trained model must pass with room to spare.
+    let network = &model.contents().network;
+    let batch = synthetic::batch(network, &[(12, 4), (20, 4)], 2);
+    let decisions = parse(&mut *model.backend().engine.clone().worker().unwrap(), &batch);
+    let on_noise = verify::decisions(network, &batch, &decisions);
+    println!("on text: {deviation:?}\non noise: {on_noise:?}");
+    assert!(on_noise.within(verify::tolerance(Precision::F16) / 2.0), "{on_noise:?}");
 
     let sentence = model.parser(Default::default()).unwrap().parse(TEXT).unwrap().remove(0);
     let expected: Vec<_> = sentence.frames.iter().map(|frame| json!([frame.name, frame.elements.len()])).collect();

@@ -131,7 +131,7 @@ std::function<void()> prepare(const KernelNode &node) {
     require(long(shared) <= function.max_shared, INVALID_VALUE, "too much shared memory");
     require(node.params && !node.extra, INVALID_VALUE, "the parameters are missing");
 
-    std::vector<uint64_t> words((signature.params_size + 7) / 8);
+    std::vector<uint64_t> words(signature.params_size / 8 + 1);
     memcpy(words.data(), node.params[0], signature.params_size);
     return [=] {
         try {

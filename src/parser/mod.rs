@@ -29,11 +29,14 @@ pub struct Parser {
 
 /// When the current call must give up.
 #[derive(Clone, Copy)]
-struct Deadline(Option<Instant>);
+struct Deadline<'a> {
+    end: Option<Instant>,
+    stop: &'a (dyn Fn() -> bool + Sync),
+}
 
-impl Deadline {
+impl Deadline<'_> {
     fn check(self) -> Result<()> {
-        if self.0.is_some_and(|end| Instant::now() >= end) { Err(Error::Deadline) } else { Ok(()) }
+        if self.end.is_some_and(|end| Instant::now() >= end) || (self.stop)() { Err(Error::Deadline) } else { Ok(()) }
     }
 }
 
@@ -74,7 +77,18 @@ impl Parser {
     ///
     /// A bad record has an [`Error::Input`] in its place. The outer error is a failure of the whole call.
     pub fn parse_batch(&mut self, inputs: &[Input]) -> Result<Vec<Result<Vec<Sentence>>>> {
-        let deadline = Deadline(self.deadline.and_then(|time| Instant::now().checked_add(time)));
+        self.parse_batch_until(inputs, &|| false)
+    }
+
+    /// Like [`parse_batch`](Self::parse_batch), but each thread asks `stop` between batches, and a yes ends the call
+    /// with [`Error::Deadline`].
+    #[doc(hidden)]
+    pub fn parse_batch_until(
+        &mut self,
+        inputs: &[Input],
+        stop: &(dyn Fn() -> bool + Sync),
+    ) -> Result<Vec<Result<Vec<Sentence>>>> {
+        let deadline = Deadline { end: self.deadline.and_then(|time| Instant::now().checked_add(time)), stop };
         let mut records = Vec::with_capacity(inputs.len());
         for input in inputs {
             records.push(match Draft::all_of(input, self.model.ontology(), deadline) {

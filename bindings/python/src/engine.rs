@@ -1,0 +1,102 @@
+//! A model with the parsers that Python's threads take turns with.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use kid::formats::record::Record;
+use kid::formats::write::{self, Writer};
+use kid::{Input, Model, ModelOptions, Options, Parser, Sentence};
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+
+use crate::released;
+use crate::signals::Signals;
+
+/// `kid._parser.Settings`.
+#[derive(FromPyObject)]
+struct Settings {
+    weights: Option<PathBuf>,
+    device: String,
+    precision: String,
+    frames: Option<PathBuf>,
+    threads: Option<usize>,
+    only: Vec<String>,
+    min_score: f32,
+}
+
+/// A record's JSON Lines, or the message that says why it is bad.
+#[derive(IntoPyObject)]
+enum Answer {
+    Lines(Vec<u8>),
+    Bad(String),
+}
+
+#[pyclass(frozen, module = "kid._native")]
+pub struct Engine {
+    model: Model,
+    options: Options,
+    /// A call takes one, or makes one if there is none. The lock is held only together with the GIL, as is a fork, so
+    /// a child never inherits it locked.
+    idle: Mutex<Vec<Parser>>,
+}
+
+#[pymethods]
+impl Engine {
+    #[new]
+    fn new(py: Python<'_>, settings: Settings) -> PyResult<Self> {
+        released(py, || {
+            let Settings { weights, device, precision, frames, threads, only, min_score } = settings;
+            let opening = ModelOptions { device: device.parse()?, precision: precision.parse()?, frames };
+            let model = match weights {
+                Some(path) => Model::open_with(path, opening),
+                None => Model::bundled_with(opening),
+            }?;
+            let options = Options { threads: threads.unwrap_or(0), only, min_score, ..Options::default() };
+            let idle = Mutex::new(vec![model.parser(options.clone())?]);
+            Ok(Self { model, options, idle })
+        })
+    }
+
+    /// The model's info, as JSON.
+    fn info(&self) -> PyResult<String> {
+        serde_json::to_string(self.model.info()).map_err(|error| PyRuntimeError::new_err(error.to_string()))
+    }
+
+    /// Parses records together. Each is a string, and whether that is a JSON record rather than running text.
+    fn parse(&self, py: Python<'_>, records: Vec<(String, bool)>) -> PyResult<Vec<Answer>> {
+        let (idle, signals) = (self.idle(py).pop(), Signals::new());
+        let outcome = released(py, || {
+            let mut parser = idle.map_or_else(|| self.model.parser(self.options.clone()), Ok)?;
+            Ok((answers(&mut parser, records, &signals)?, parser))
+        });
+        signals.finish()?;
+        let (answers, parser) = outcome?;
+        self.idle(py).push(parser);
+        Ok(answers)
+    }
+}
+
+impl Engine {
+    fn idle(&self, _gil: Python<'_>) -> MutexGuard<'_, Vec<Parser>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn answers(parser: &mut Parser, records: Vec<(String, bool)>, signals: &Signals) -> kid::Result<Vec<Answer>> {
+    let read = |(text, is_json): (String, bool)| if is_json { Record::from_json(&text).input } else { Ok(Input::Text(text)) };
+    let mut inputs = Vec::new();
+    let places: Vec<_> = records.into_iter().map(|record| read(record).map(|input| inputs.push(input))).collect();
+    let mut parsed = parser.parse_batch_until(&inputs, &|| signals.raised())?.into_iter();
+    Ok(places.into_iter().map(|place| answer(place.and_then(|()| parsed.next().unwrap_or(Ok(Vec::new()))))).collect())
+}
+
+fn answer(parsed: kid::Result<Vec<Sentence>>) -> Answer {
+    match parsed {
+        Ok(sentences) => {
+            let mut lines = Vec::new();
+            Writer { syntax: true, ..Writer::default() }.record(&mut lines, &write::Record::default(), &sentences);
+            Answer::Lines(lines)
+        }
+        Err(error) => Answer::Bad(error.to_string()),
+    }
+}

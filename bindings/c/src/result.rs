@@ -244,7 +244,8 @@ pub extern "C" fn kid_result_frame(
     out: Option<&mut kid_frame>,
 ) -> kid_status {
     fill(out, || {
-        let kid::Frame { name, lu, score, target, elements, .. } = result?.sentences.get(sentence)?.frames.get(frame)?;
+        let kid::Frame { name, lu, score, target, elements, .. } =
+            result?.sentences.get(sentence)?.frames.get(frame)?;
         let target = kid_target {
             text: (&target.text).into(),
             start: target.start,

@@ -83,7 +83,8 @@ impl Engine {
 }
 
 fn answers(parser: &mut Parser, records: Vec<(String, bool)>, signals: &Signals) -> kid::Result<Vec<Answer>> {
-    let read = |(text, is_json): (String, bool)| if is_json { Record::from_json(&text).input } else { Ok(Input::Text(text)) };
+    let read =
+        |(text, is_json): (String, bool)| if is_json { Record::from_json(&text).input } else { Ok(Input::Text(text)) };
     let mut inputs = Vec::new();
     let places: Vec<_> = records.into_iter().map(|record| read(record).map(|input| inputs.push(input))).collect();
     let mut parsed = parser.parse_batch_until(&inputs, &|| signals.raised())?.into_iter();

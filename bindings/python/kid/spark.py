@@ -68,15 +68,17 @@ def with_frames(
 
     names = only if only is None or isinstance(only, str) else tuple(only)
     options = {"weights": weights, "precision": precision, "frames": frames, "only": names, "min_score": min_score}
-    work = functools.partial(_parse_batches, output=output, device=device, threads=threads, options=options)
     # A Spark string may be invalid UTF-8, which would fail its whole batch. As bytes, it fails only its row.
     staged = table.withColumn(output, source.cast("array<binary>" if is_tokens else "binary"))
-    schema = sql.StructType([*table.schema.fields, sql.StructField(output, SCHEMA)])
-    return staged.mapInArrow(lambda batches: work(batches), schema)
+    # mapInArrow cannot take a name that has a dot or occurs twice, so the columns go through it under numbers.
+    staged = staged.toDF(*(f"c{number}" for number in range(len(staged.columns))))
+    schema = sql.StructType([*staged.schema.fields[:-1], sql.StructField(staged.columns[-1], SCHEMA)])
+    parsed = staged.mapInArrow(lambda batches: _parse_batches(batches, device, threads, options), schema)
+    return parsed.toDF(*table.columns, output)
 
 
 def _parse_batches(
-    batches: Iterable[pa.RecordBatch], *, output: str, device: str, threads: int | None, options: dict[str, Any]
+    batches: Iterable[pa.RecordBatch], device: str, threads: int | None, options: dict[str, Any]
 ) -> Iterator[pa.RecordBatch]:
     """Runs on a worker, and replaces each batch's last column with its parse."""
     task = TaskContext.get()
@@ -88,7 +90,7 @@ def _parse_batches(
     for batch in batches:
         *kept, source = batch.columns
         parsed = pa.array(_parse_cells(parser, source.to_pylist()), type=kind)
-        yield pa.RecordBatch.from_arrays([*kept, parsed], names=[*batch.schema.names[:-1], output])
+        yield pa.RecordBatch.from_arrays([*kept, parsed], names=batch.schema.names)
 
 
 @functools.lru_cache(maxsize=4)

@@ -76,7 +76,7 @@ def test_a_task_uses_the_gpu_and_the_cores_that_it_was_given(monkeypatch):
     monkeypatch.setattr(kid.spark.TaskContext, "get", lambda: task)
     monkeypatch.setattr(kid.spark, "_worker_parser", lambda **options: opened.append(options))
     for device, threads in [("auto", None), ("cpu", 2)]:
-        list(kid.spark._parse_batches([], output="parse", device=device, threads=threads, options={}))
+        list(kid.spark._parse_batches([], device, threads, {}))
     assert opened == [{"device": "cuda:3", "threads": 4}, {"device": "cpu", "threads": 2}]
 
 

@@ -77,7 +77,7 @@ def main() -> None:
     records = sample(args.gold, 30 if args.quick else 200)
     with tempfile.TemporaryDirectory() as folder:
         program = Program(args.profile, records, Path(folder))
-        results = measure(program, records, program.sample if args.quick else args.gold, 1 if args.quick else 3)
+        results = measure(program, records, args.gold, 1 if args.quick else 3)
     text = report(results, args.gold.name)
     print(text)
     for path in filter(None, [args.plot, args.update_docs and PLOT]):

@@ -42,7 +42,8 @@ def table(title: str, header: Row, rows: Iterable[Row]) -> str:
 
 def setting(results: Results, gold: str) -> str:
     info, size = results.bench["info"], results.bench["input"]
-    cpu = dict(map(str.strip, line.partition(":")[::2]) for line in Path("/proc/cpuinfo").read_text().splitlines())
+    lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
+    cpu = {key.strip(): value.strip() for key, _, value in lines}
     name = f"{cpu.get('model name', 'an unnamed CPU')} (family {cpu.get('cpu family')}, model {cpu.get('model')})"
     count = size["sentences"]
     return (

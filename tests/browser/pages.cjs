@@ -128,7 +128,8 @@ test("the server's page draws what is typed, and says what goes wrong", async (t
 
 test("the picture for the docs", { skip: !PICTURES }, async (t) => {
   const page = await newPage(t, 940, { deviceScaleFactor: 1.5 });
-  await page.setContent(parse(PLAIN, "html"));
-  await page.addStyleTag({ content: ".kid-origin { display: none } main { margin: 0 -20px; padding: 0 20px }" });
-  await page.locator("main").screenshot({ path: `${PICTURES}/parse.png` });
+  await page.setContent(parse(PLAIN.slice(0, 2), "html"));
+  await page.addStyleTag({ content: "header, .kid-origin { display: none } body { padding-block: 0 }" });
+  const { height } = await page.locator("main").boundingBox();
+  await page.screenshot({ path: `${PICTURES}/parse.png`, clip: { x: 0, y: 0, width: 720, height } });
 });

@@ -3,11 +3,11 @@
 
 use std::ops::Range;
 
-use super::super::runs;
+use super::super::{phrase, runs};
 use crate::{Element, Frame, Sentence};
 
 /// Estimated widths in pixels, for the fonts of `figure.css`.
-const LINE_WIDTH: usize = 900;
+const LINE_WIDTH: usize = 880;
 const WORD_CHARACTER: usize = 9;
 const WORD_MARGIN: usize = 8;
 const LABEL_CHARACTER: usize = 7;
@@ -46,7 +46,7 @@ pub(super) fn lines(sentence: &Sentence) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
     let mut start = 0;
     while start < widths.len() {
-        let tokens = start..line_end(start, &widths, &marks);
+        let tokens = start..line_end(sentence, start, &widths, &marks);
         start = tokens.end;
         lines.push(Line { groups: groups(&tokens, &marks), tokens });
     }
@@ -77,20 +77,21 @@ fn column_widths(sentence: &Sentence, marks: &[Vec<Mark>]) -> Vec<usize> {
     widths
 }
 
-/// The break that cuts the fewest marks, among those in the last third of a full line.
-fn line_end(start: usize, widths: &[usize], marks: &[Vec<Mark>]) -> usize {
+/// The break that cuts the fewest marks, among those in the last third of a full line. A comma or a full stop stays
+/// with the word before it.
+fn line_end(sentence: &Sentence, start: usize, widths: &[usize], marks: &[Vec<Mark>]) -> usize {
     let mut used = 0;
     let fitting = widths[start..].iter().take_while(|&width| {
         used += width;
         used <= LINE_WIDTH
     });
     let count = fitting.count().max(1);
-    if start + count == widths.len() {
-        return widths.len();
-    }
+    let hangs = |token: usize| token < widths.len() && ",.;:!?".contains(phrase(sentence, token..token + 1));
+    let ends = (start + count - count / 3..=start + count).rev().map(|end| end + usize::from(hangs(end)));
     let cuts =
         |&end: &usize| marks.iter().flatten().filter(|mark| mark.tokens.start < end && end < mark.tokens.end).count();
-    (start + count - count / 3..=start + count).rev().min_by_key(cuts).unwrap_or(start + count)
+    // The sentence's own end cuts nothing, so it wins if it fits.
+    ends.min_by_key(cuts).unwrap_or(start + count)
 }
 
 /// The narrowest frames go nearest to the words.

@@ -8,7 +8,6 @@
 #include <future>
 #include <iostream>
 #include <kid.hpp>
-#include <map>
 #include <mutex>
 
 using namespace std::chrono_literals;
@@ -59,51 +58,36 @@ class Worker {
 };
 
 constexpr std::string_view request = "He received the book. She got a letter.";
-constexpr int thread_count = 4;
+constexpr int thread_count = 4, requests_each = 6, request_count = thread_count * requests_each;
 
 int main(int count, char **arguments) try {
     if (count != 3) {
         std::cerr << "usage: service OLD_MODEL NEW_MODEL\n";
         return 2;
     }
-    std::map<std::string, std::string> expected;
-    for (const char *path : {arguments[1], arguments[2]}) {
-        const kid::Model model = kid::Model::open(path);
-        expected[model.info().sha256] = kid::Parser(model).parse(request).json();
-    }
-
     CurrentModel current(kid::Model::open(arguments[1]));
-    std::atomic<int> answered = 0, wrong = 0;
-    std::atomic<bool> stopping = false;
-    const auto serve = [&](std::promise<void> started) {
+    const kid::Model next = kid::Model::open(arguments[2]);
+    const std::string old_answer = kid::Parser(*current.get()).parse(request).json();
+    const std::string new_answer = kid::Parser(next).parse(request).json();
+
+    std::atomic<int> begun = 0, from_old = 0, from_new = 0;
+    const auto serve = [&] {
         Worker worker(current);
-        const auto answer_one = [&] {
-            const std::string json = worker.answer(request).json();
-            wrong += json != expected.at(worker.model_hash());
-            answered++;
-        };
-        answer_one();
-        started.set_value();
-        while (!stopping) answer_one();
-        answer_one();
-        return worker.model_hash();
+        for (int number = 0; number < requests_each; number++) {
+            // Halfway through, while the other threads are in the middle of their requests.
+            if (begun++ == request_count / 2) current.swap(next);
+            const std::string answer = worker.answer(request).json();
+            if (worker.model_hash() == next.info().sha256) from_new += answer == new_answer;
+            else from_old += answer == old_answer;
+        }
     };
+    std::vector<std::future<void>> threads;
+    for (int number = 0; number < thread_count; number++) threads.push_back(std::async(std::launch::async, serve));
+    for (auto &thread : threads) thread.get();
 
-    std::vector<std::future<std::string>> threads;
-    // Declared after the threads, so that however this function ends, they are told to stop before they are joined.
-    const std::shared_ptr<void> stop_on_exit(nullptr, [&](void *) { stopping = true; });
-    for (int number = 0; number < thread_count; number++) {
-        std::promise<void> started;
-        const std::future<void> ready = started.get_future();
-        threads.push_back(std::async(std::launch::async, serve, std::move(started)));
-        ready.wait();
-    }
-
-    current.swap(kid::Model::open(arguments[2]));
-    stopping = true;
-    for (auto &thread : threads) wrong += thread.get() != current.get()->info().sha256;
-    std::cout << answered << " requests on " << thread_count << " threads, " << wrong << " wrong\n";
-    return wrong != 0;
+    std::cout << "Of " << request_count << " requests, the old model answered " << from_old
+              << " rightly, and the new one " << from_new << ".\n";
+    return from_old + from_new != request_count || from_new == 0;
 } catch (const kid::Error &error) {
     std::cerr << "service: " << error.what() << '\n';
     return 1;

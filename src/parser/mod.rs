@@ -133,6 +133,10 @@ impl Parser {
             std::iter::from_fn(next).try_for_each(|group| lane.run(model, selection, group, deadline))
         };
         let (own, others) = lanes.split_at_mut(1);
+        // A scope gives the calling thread a handle, which leak checkers report on a C program's main thread.
+        if helpers == 0 {
+            return work(&mut own[0]);
+        }
         std::thread::scope(|scope| {
             // A thread that cannot be started leaves its share to the others.
             let start = |lane| std::thread::Builder::new().spawn_scoped(scope, || work(lane)).ok();

@@ -43,6 +43,15 @@ fn through_c() -> Result<impl FnMut(&str), libloading::Error> {
     }
 }
 
+/// Parses each sentence once, and keeps its best time so far.
+fn time_round(mut parse: impl FnMut(&str), times: &mut [Duration]) {
+    for (sentence, best) in SENTENCES.lines().zip(times) {
+        let start = Instant::now();
+        parse(sentence);
+        *best = start.elapsed().min(*best);
+    }
+}
+
 fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     let mut c = through_c()?;
     let model = Model::bundled()?;
@@ -50,19 +59,13 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     let mut rust = |text: &str| drop(black_box(parser.parse(text).unwrap()));
 
     let count = SENTENCES.lines().count();
-    let mut ways: [(&mut dyn FnMut(&str), _); 2] =
-        [(&mut rust, vec![Duration::MAX; count]), (&mut c, vec![Duration::MAX; count])];
+    let mut times = [vec![Duration::MAX; count], vec![Duration::MAX; count]];
     for _ in 0..ROUNDS {
-        for (parse, times) in &mut ways {
-            for (sentence, best) in SENTENCES.lines().zip(times) {
-                let start = Instant::now();
-                parse(sentence);
-                *best = start.elapsed().min(*best);
-            }
-        }
+        time_round(&mut rust, &mut times[0]);
+        time_round(&mut c, &mut times[1]);
     }
 
-    let [rust, c] = ways.map(|(_, times)| times.iter().sum::<Duration>().as_secs_f64() * 1e6 / count as f64);
+    let [rust, c] = times.map(|times| times.iter().sum::<Duration>().as_secs_f64() * 1e6 / count as f64);
     let info = model.info();
     println!("{count} sentences, best of {ROUNDS} rounds, on {} ({}), {}", info.device, info.hardware, info.precision);
     println!("Rust {rust:.1} µs a sentence, C {c:.1} µs: a ratio of {:.3}, where the limit is {LIMIT}", c / rust);

@@ -40,6 +40,12 @@ struct Check {
     error: Option<String>,
 }
 
+impl Check {
+    fn is_present(&self) -> bool {
+        self.hardware.is_some() || self.error.as_ref().is_some_and(|cause| cause.contains(verify::FAILED))
+    }
+}
+
 /// Exits 1 if a back end that the machine has gives wrong answers.
 pub fn run(args: &Args) -> Result<ExitCode> {
     let info = args.model.open()?.info().clone();
@@ -49,7 +55,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut gpus = (0..).map(|number| check(&args.model, Device::Cuda(number), Precision::F16));
     // The first is listed even if it is missing, since users want to know why.
     checks.extend(gpus.next());
-    checks.extend(gpus.take_while(|gpu| gpu.hardware.is_some()));
+    checks.extend(gpus.take_while(Check::is_present));
 
     let ok = checks.iter().all(|check| check.status != Status::Failed);
     let threads = args.model.threads();
@@ -71,7 +77,7 @@ fn check(args: &ModelArgs, device: Device, precision: Precision) -> Check {
         precision: precision.to_string(),
         status: match &outcome {
             Ok(deviation) if deviation.within(tolerance) => Status::Ok,
-            Err(Error::DeviceUnavailable(_)) => Status::Unavailable,
+            Err(Error::DeviceUnavailable(cause)) if !cause.contains(verify::FAILED) => Status::Unavailable,
             _ => Status::Failed,
         },
         hardware,

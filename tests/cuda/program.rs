@@ -55,3 +55,14 @@ fn asking_for_a_gpu_that_is_missing_says_so() {
     assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
     assert!(String::from_utf8_lossy(&output.stderr).contains("sees no GPU"));
 }
+
+#[test]
+fn doctor_tells_a_gpu_that_is_wrong_from_one_that_is_missing() {
+    let small = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/models/v1-target-layer-1.safetensors");
+    for (settings, status, code) in [("", "ok", 0), ("devices=0", "unavailable", 0), ("wrong_mma=1", "failed", 1)] {
+        let output = run(settings, &["doctor", "--json", "--weights", small]);
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!((&report["checks"][3]["status"], output.status.code()), (&json!(status), Some(code)), "{report}");
+        assert_eq!(report["info"]["device"], if status == "ok" { "cuda:0" } else { "cpu" });
+    }
+}

@@ -40,5 +40,5 @@ pub fn check(gpu: &Arc<Gpu>, network: &Network) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::DeviceUnavailable(format!("the GPU ({}) failed its self-check: {fault}", gpu.device.name)))
+    Err(Error::DeviceUnavailable(format!("the GPU ({}) {}: {fault}", gpu.device.name, verify::FAILED)))
 }

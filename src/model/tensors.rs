@@ -68,7 +68,10 @@ impl<'a> Tensors<'a> {
     fn numbers(&self, name: &str, shape: &[usize]) -> Result<(&[usize], Vec<f32>)> {
         let (info, bytes) = self.shaped(name, shape)?;
         let numbers = match info.dtype {
-            Dtype::F16 => bytemuck::pod_collect_to_vec::<u8, f16>(bytes).to_f32_vec(),
+            Dtype::F16 => match bytemuck::try_cast_slice::<u8, f16>(bytes) {
+                Ok(aligned) => aligned.to_f32_vec(),
+                Err(_) => bytemuck::pod_collect_to_vec::<u8, f16>(bytes).to_f32_vec(),
+            },
             Dtype::F32 => bytemuck::pod_collect_to_vec(bytes),
             other => return Err(fault(name, format!("has the type {other}, not F16 or F32"))),
         };

@@ -88,11 +88,11 @@ pub fn fold(lower: &str) -> String {
     let plain =
         if lower.is_ascii() { lower.to_owned() } else { lower.nfd().filter(|&c| !is_combining_mark(c)).collect() };
     for (british, american, stem_length, endings) in RULES {
-        let split = plain.rsplit_once(british);
-        if let Some((stem, ending)) =
-            split.filter(|(stem, ending)| stem.len() >= stem_length && endings.contains(ending))
-        {
-            return [stem, american, ending].concat();
+        // Searching bytes for so short a piece is several times faster than setting up a string search.
+        let found =
+            plain.as_bytes().windows(british.len()).rposition(|piece| piece.iter().copied().eq(british.bytes()));
+        if let Some(at) = found.filter(|&at| at >= stem_length && endings.contains(&&plain[at + british.len()..])) {
+            return [&plain[..at], american, &plain[at + british.len()..]].concat();
         }
     }
     plain

@@ -34,7 +34,7 @@ impl Lexicon {
         for_each_feature(sentence, found, |parts| {
             name.clear();
             name.extend(parts.iter().copied());
-            score += self.filter.get(&name).copied().unwrap_or_default();
+            score += self.filter.of(&name);
         });
         score
     }

@@ -2,8 +2,8 @@
 
 use super::{Entry, Lexicon};
 use crate::syntax::Analysis;
-use crate::syntax::spelling;
-use crate::text::tokenize;
+use crate::syntax::spelling::fold;
+use crate::text::{normalize, tokenize};
 
 /// The most tokens between a verb and its particle.
 const WIDEST_GAP: usize = 8;
@@ -20,7 +20,7 @@ impl Pattern {
     /// Text has "well-known" as one token or as three, so a phrase is split both at spaces and by the tokenizer.
     pub fn all_for(phrase: &str, entry: usize) -> Vec<(String, Self)> {
         let pattern = |tokens: Vec<&str>| {
-            let mut keys = spelling::read(tokens).into_iter().map(|word| word.key);
+            let mut keys = tokens.into_iter().map(|token| fold(&normalize(token).to_lowercase()));
             Some((keys.next()?, Self { entry, rest: keys.collect() }))
         };
         let mut patterns: Vec<_> = pattern(phrase.split_whitespace().collect()).into_iter().collect();

@@ -11,6 +11,7 @@ use matching::Pattern;
 
 use crate::backend::Candidate;
 use crate::framenet::{FrameId, LexicalUnit, Ontology};
+use crate::model::rows::{Rows, Weights};
 use crate::syntax::Analysis;
 use crate::syntax::spelling::fold;
 
@@ -47,20 +48,21 @@ impl Entry {
 #[derive(Debug, Clone, Default)]
 pub struct Lexicon {
     entries: Vec<Entry>,
-    by_key: HashMap<String, usize>,
+    /// The key of each entry.
+    keys: Rows,
     by_unit: HashMap<String, Vec<Candidate>>,
     by_first_word: HashMap<String, Vec<Pattern>>,
     /// The weight of each feature of the target filter.
-    filter: HashMap<String, f32>,
+    filter: Weights,
 }
 
 impl Lexicon {
     /// Indexes an ontology's units. `priors` is keyed by a unit's name, a space and its frame's name.
-    pub fn new(ontology: &Ontology, priors: &HashMap<String, f32>, filter: HashMap<String, f32>) -> Self {
+    pub fn new(ontology: &Ontology, priors: &Weights, filter: Weights) -> Self {
         let mut lexicon = Self { filter, ..Self::default() };
         for (id, frame) in (0..).map(FrameId).zip(ontology.frames()) {
             for unit in &frame.units {
-                let prior = priors.get(&[&unit.name, " ", &frame.name].concat()).copied().unwrap_or_default();
+                let prior = priors.of(&[&unit.name, " ", &frame.name].concat());
                 lexicon.add(unit, &frame.name, Candidate { frame: id, prior });
             }
         }
@@ -90,14 +92,16 @@ impl Lexicon {
     fn entry_for(&mut self, unit: &LexicalUnit) -> usize {
         let phrase = unit.lexemes.iter().map(|lexeme| lexeme.word.as_str()).collect::<Vec<_>>().join(" ");
         let key = [&fold_phrase(&phrase), ".", pos_of_unit(&unit.name)].concat();
-        *self.by_key.entry(key).or_insert_with_key(|key| {
-            let entry = self.entries.len();
-            self.entries.push(Entry { key: key.clone(), senses: Vec::new(), is_users: false });
-            for (first, pattern) in Pattern::all_for(&phrase, entry) {
-                self.by_first_word.entry(first).or_default().push(pattern);
-            }
-            entry
-        })
+        if let Some(entry) = self.keys.find(&key) {
+            return entry as usize;
+        }
+        let entry = self.entries.len();
+        self.keys.push(&key);
+        self.entries.push(Entry { key, senses: Vec::with_capacity(1), is_users: false });
+        for (first, pattern) in Pattern::all_for(&phrase, entry) {
+            self.by_first_word.entry(first).or_insert_with(|| Vec::with_capacity(1)).push(pattern);
+        }
+        entry
     }
 
     /// The frames of the unit of exactly this name.

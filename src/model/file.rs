@@ -57,12 +57,12 @@ impl Contents {
             ontology = user_frames.add_to(&ontology, &mut lexicon, &mut lemmatizer)?;
         }
 
-        let words = Rows::new(file.lines("vectors.names")?);
+        let words = file.rows("vectors")?;
         let (data, size) = file.int8("vectors", words.count())?;
         let vectors = Arc::new(Vectors { size, data, scales: file.vector("vectors.scales", words.count())? });
 
         let tags: Vec<_> = file.lines("tagger.tags")?.map(String::from).collect();
-        let tagger_features = Rows::new(file.lines("tagger.features.names")?);
+        let tagger_features = file.rows("tagger.features")?;
         if tags.is_empty() {
             return Err(fault("tagger.tags", "is empty"));
         }
@@ -70,9 +70,9 @@ impl Contents {
 
         let (mut kid_features, mut calibration, mut kid) = Default::default();
         if file.setting("architecture") == Some("kid") {
-            kid_features = Rows::new(file.lines("kid.features.names")?);
+            kid_features = file.rows("kid.features")?;
             calibration = Calibration::new(&file.vector("kid.calibration", 4)?);
-            let node_names = Rows::new(file.lines("kid.nodes.names")?);
+            let node_names = file.rows("kid.nodes")?;
             let fkg = Fkg::new(&ontology, own_frames, &node_names)?;
             kid = Some(self::kid(file, size, kid_features.count(), node_names.count(), fkg)?);
         }

@@ -1,12 +1,12 @@
 //! Reads the tensors of a safetensors file, and checks the type, shape and numbers of each. Errors name the tensor.
 
-use foldhash::HashMap;
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 use safetensors::tensor::{Metadata, TensorInfo};
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 
 use super::network::Matrix;
+use super::rows::{Rows, Weights};
 use crate::{Error, Result};
 
 /// A size that the file is free to choose, as long as it is not 0.
@@ -116,10 +116,16 @@ impl<'a> Tensors<'a> {
         Ok(self.text(name)?.split_terminator('\n'))
     }
 
+    /// The lines of `{name}.names`, which name the rows of a table that has at least row 0.
+    pub fn rows(&self, name: &str) -> Result<Rows> {
+        let name = format!("{name}.names");
+        let rows = Rows::new(self.lines(&name)?);
+        if rows.count() == 0 { Err(fault(&name, "is empty")) } else { Ok(rows) }
+    }
+
     /// The lines of `{name}.names`, each with its number from `{name}.weights`.
-    pub fn weighted(&self, name: &str) -> Result<HashMap<String, f32>> {
-        let names: Vec<_> = self.lines(&format!("{name}.names"))?.collect();
-        let weights = self.vector(&format!("{name}.weights"), names.len())?;
-        Ok(names.into_iter().map(String::from).zip(weights).collect())
+    pub fn weighted(&self, name: &str) -> Result<Weights> {
+        let names = Rows::new(self.lines(&format!("{name}.names"))?);
+        Ok(Weights { numbers: self.vector(&format!("{name}.weights"), names.count())?, names })
     }
 }

@@ -1,8 +1,9 @@
 //! Dictionary forms, from a word and its tag.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::spelling::fold;
+use crate::model::rows::Rows;
 
 /// A tag of each class that inflects. Any lemma that a word can get, it gets under one of these, or it is the word.
 pub const INFLECTED_TAGS: [&str; 5] = ["NNS", "VBD", "JJR", "MD", "RBR"];
@@ -13,7 +14,7 @@ pub struct Lemmatizer {
     /// From `"v went"` to `"go"`. The classes are `n`, `v` and `a`.
     irregular: HashMap<String, String>,
     /// Entries such as `"v go"`, folded.
-    known: HashSet<String>,
+    known: Rows,
 }
 
 impl Lemmatizer {
@@ -21,13 +22,13 @@ impl Lemmatizer {
     pub fn new<'a>(irregular: impl Iterator<Item = &'a str>, known: impl Iterator<Item = &'a str>) -> Self {
         Self {
             irregular: irregular.filter_map(|line| line.rsplit_once(' ')).map(|(a, b)| (a.into(), b.into())).collect(),
-            known: known.map(Into::into).collect(),
+            known: Rows::new(known),
         }
     }
 
     /// Makes a word of class `n`, `v` or `a` a possible result of the rules.
     pub fn learn(&mut self, class: &str, word: &str) {
-        self.known.insert([class, " ", &fold(word)].concat());
+        self.known.push(&[class, " ", &fold(word)].concat());
     }
 
     /// The lemma of a lower-case word.
@@ -47,7 +48,7 @@ impl Lemmatizer {
         if let Some(lemma) = self.irregular.get(&[class, " ", word].concat()) {
             return lemma.clone();
         }
-        let is_known = |lemma: &str| self.known.contains(&[class, " ", &fold(lemma)].concat());
+        let is_known = |lemma: &str| self.known.find(&[class, " ", &fold(lemma)].concat()).is_some();
         let mut stems = stems(word, class);
         match stems.iter().position(|stem| is_known(stem)) {
             Some(found) => stems.swap_remove(found),

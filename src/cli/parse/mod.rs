@@ -41,7 +41,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if model_args.device == Device::Auto && (typed || args.input.text.is_some()) && !only_cuda_has_it {
         model_args.device = Device::Cpu;
     }
-    let model = model_args.open()?;
+    // The process ends with this call, and taking the model apart first would only delay that.
+    let model = std::mem::ManuallyDrop::new(model_args.open()?);
     let options = args.selection.options(1);
     let parser = model.parser(options.clone())?;
     let writer = writer(args, format, &inputs, &destination, &model);

@@ -1,4 +1,4 @@
-// classes MODEL: what kid.hpp adds to kid.h.
+// classes MODEL [--bundled]: what kid.hpp adds to kid.h. The bundled model is too slow to open under valgrind.
 
 #include <algorithm>
 #include <cassert>
@@ -70,7 +70,7 @@ void failures_are_thrown_with_their_status(const std::string &path, kid::Parser 
     assert(status_of(parse) == KID_BAD_ARGUMENT);
 }
 
-int main(int, char **arguments) {
+int main(int count, char **arguments) {
     const std::string path = arguments[1];
     std::ifstream file(path, std::ios::binary);
     const std::string bytes(std::istreambuf_iterator<char>(file), {});
@@ -81,6 +81,6 @@ int main(int, char **arguments) {
     parser.warm_up(4, 20);
     a_range_outlives_all_that_it_came_from(path);
     tokens_come_in_any_container_with_or_without_targets(parser);
-    an_empty_list_of_targets_is_not_the_same_as_none();
+    if (count > 2) an_empty_list_of_targets_is_not_the_same_as_none();
     failures_are_thrown_with_their_status(path, std::move(parser));
 }

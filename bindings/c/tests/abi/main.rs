@@ -29,7 +29,7 @@ fn every_misuse_gives_its_status() {
 #[test]
 fn the_cpp_classes_own_throw_and_iterate() {
     let program = compile("classes.cpp", include_str!("classes.cpp"));
-    succeed(Command::new(program).arg(source(SMALL_MODEL)));
+    succeed(Command::new(program).arg(source(SMALL_MODEL)).arg("--bundled"));
 }
 
 #[test]

@@ -41,6 +41,7 @@ impl Lexicon {
 }
 
 /// The names of a match's features, for the trainer.
+#[cfg(feature = "cli")]
 pub fn features(sentence: &Analysis, found: &Match<'_>) -> Vec<String> {
     let mut names = Vec::new();
     for_each_feature(sentence, found, |parts| names.push(parts.concat()));

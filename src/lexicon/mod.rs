@@ -5,6 +5,7 @@ mod matching;
 
 use foldhash::HashMap;
 
+#[cfg(feature = "cli")]
 pub use filter::features;
 pub use matching::Match;
 use matching::Pattern;

@@ -18,9 +18,10 @@ RARE = 5
 OPEN_CLASSES = frozenset(["c v v", "c n n", "c a a", "c adv adv", "c n proper"])
 # What is learned of one unit is held three times as firmly to 0 as what is learned of its kind.
 UNIT_STIFFNESS = 3.0
-# The annotation passes over many plain verbs, months and weekdays, which users miss most. These log-odds win them
-# back, at almost no cost on dev.
-BENEFIT_OF_THE_DOUBT = {"c v v": 1.5, "c n proper": 2.5}
+# Log-odds that are added after the fit, at almost no cost on dev. The annotation passes over many plain verbs, months
+# and weekdays, which users miss most. And it marks words within names, which users do not expect: a month that follows
+# a name ("Theresa May"), or an adjective ("Old Vic").
+CORRECTIONS = {"c v v": 1.5, "c n proper": 2.5, "b n proper NNP": -4.0, "c a name": -1.0}
 # Of the thresholds this near to the best F1 on dev, which is small, the strictest is taken.
 NEAR = 0.005
 
@@ -64,7 +65,7 @@ def train(engine: Engine, front_end: Path, full_text: Sequence[Record], dev: Seq
     features, labels = table(examples), torch.tensor([float(match.is_target) for match in examples])
     stiffness = torch.tensor([UNIT_STIFFNESS if name.startswith("u") else 1.0 for name in rows.names[1:]])
     weights = logistic.fit(lambda w: log_odds(features, w), labels, torch.zeros(len(rows) - 1), stiffness)
-    weights += torch.tensor([BENEFIT_OF_THE_DOUBT.get(name, 0.0) for name in rows.names[1:]])
+    weights += torch.tensor([CORRECTIONS.get(name, 0.0) for name in rows.names[1:]])
 
     on_dev = matches(engine, front_end, dev)
     scores, right = log_odds(table(on_dev), weights), torch.tensor([match.is_target for match in on_dev])

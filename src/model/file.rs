@@ -1,5 +1,6 @@
 //! The model file: which tensors it holds, and how their shapes must agree. `docs/model-file.md` describes it.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::calibration::Calibration;
@@ -41,8 +42,21 @@ pub struct Contents {
 }
 
 impl Contents {
-    /// Reads a whole file, and adds the user's frames.
+    /// Reads a whole file, keeps nothing of it, and adds the user's frames.
     pub fn read(bytes: &[u8], user_frames: Option<&UserFrames>) -> Result<Self> {
+        Self::read_with(bytes, user_frames, |vectors| vectors.to_vec().into())
+    }
+
+    /// Like [`read`](Self::read), for a file in the program itself, whose word vectors need no copy.
+    pub fn read_static(bytes: &'static [u8], user_frames: Option<&UserFrames>) -> Result<Self> {
+        Self::read_with(bytes, user_frames, Cow::Borrowed)
+    }
+
+    fn read_with<'a>(
+        bytes: &'a [u8],
+        user_frames: Option<&UserFrames>,
+        keep: fn(&'a [i8]) -> Cow<'static, [i8]>,
+    ) -> Result<Self> {
         let file = &Tensors::new(bytes)?;
         check_format(file)?;
         let card = serde_json::from_str(file.setting("card").unwrap_or("{}"))
@@ -59,7 +73,8 @@ impl Contents {
 
         let words = file.rows("vectors")?;
         let (data, size) = file.int8("vectors", words.count())?;
-        let vectors = Arc::new(Vectors { size, data, scales: file.vector("vectors.scales", words.count())? });
+        let vectors =
+            Arc::new(Vectors { size, data: keep(data), scales: file.vector("vectors.scales", words.count())? });
 
         let tags: Vec<_> = file.lines("tagger.tags")?.map(String::from).collect();
         let tagger_features = file.rows("tagger.features")?;

@@ -77,7 +77,7 @@ impl Model {
         static BYTES: Option<&[u8]> = None;
 
         let bytes = BYTES.ok_or_else(|| Error::Model("this build has no bundled model; name a model file".into()))?;
-        Self::load(bytes, "the bundled model", &options, || sha256(bytes))
+        Self::load(|frames| Contents::read_static(bytes, frames), "the bundled model", &options, || sha256(bytes))
     }
 
     /// Opens a model file on the best device.
@@ -106,17 +106,17 @@ impl Model {
 
     fn load_owned(bytes: &[u8], name: &str, options: &ModelOptions) -> Result<Self> {
         let hash = sha256(bytes);
-        Self::load(bytes, name, options, move || hash.clone())
+        Self::load(|frames| Contents::read(bytes, frames), name, options, move || hash.clone())
     }
 
     fn load(
-        bytes: &[u8],
+        read: impl FnOnce(Option<&UserFrames>) -> Result<Contents>,
         name: &str,
         options: &ModelOptions,
         sha256: impl Fn() -> String + Send + Sync + 'static,
     ) -> Result<Self> {
         let user_frames = options.frames.as_deref().map(UserFrames::read).transpose()?;
-        let contents = Contents::read(bytes, user_frames.as_ref()).map_err(|error| match error {
+        let contents = read(user_frames.as_ref()).map_err(|error| match error {
             Error::Model(cause) => Error::Model(format!("cannot use {name}: {cause}")),
             other => other,
         })?;

@@ -2,6 +2,7 @@
 //!
 //! Shapes use the paper's names: `d_h` is twice an LSTM's hidden size, and `d_n` is the size of an FKG node.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::fkg::{Fkg, RELATIONS};
@@ -59,8 +60,8 @@ pub type BiLstm = [Lstm; 2];
 pub struct Vectors {
     /// The size of a vector.
     pub size: usize,
-    /// `words × size` numbers.
-    pub data: Vec<i8>,
+    /// `words × size` numbers. The bundled model's stay in the program, where only those in use are paged in.
+    pub data: Cow<'static, [i8]>,
     /// For each word, what its numbers are multiplied by.
     pub scales: Vec<f32>,
 }

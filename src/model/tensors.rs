@@ -96,9 +96,9 @@ impl<'a> Tensors<'a> {
     }
 
     /// A matrix of int8, and its width.
-    pub fn int8(&self, name: &str, rows: usize) -> Result<(Vec<i8>, usize)> {
+    pub fn int8(&self, name: &str, rows: usize) -> Result<(&'a [i8], usize)> {
         match self.shaped(name, &[rows, ANY])? {
-            (info, bytes) if info.dtype == Dtype::I8 => Ok((bytemuck::cast_slice(bytes).to_vec(), info.shape[1])),
+            (info, bytes) if info.dtype == Dtype::I8 => Ok((bytemuck::cast_slice(bytes), info.shape[1])),
             (info, _) => Err(fault(name, format!("has the type {}, not I8", info.dtype))),
         }
     }

@@ -94,7 +94,7 @@ fn an_overflow_is_an_error_and_the_worker_goes_on() {
     let mut network = small();
     let vectors = Arc::make_mut(&mut network.vectors);
     vectors.scales.push(1e6);
-    vectors.data.extend(vec![100; vectors.size]);
+    vectors.data.to_mut().extend(vec![100; vectors.size]);
     let mut worker = cuda::Gpu::load(&network, 0).unwrap().worker().unwrap();
 
     let sound = synthetic::batch(&small(), &[(40, 2)], 1);

@@ -48,7 +48,8 @@ def arguments() -> argparse.ArgumentParser:
         add("--vectors", help="a spaCy pipeline, or a text file in GloVe's format (default: the teacher's)")
         return own
 
-    from_framenet("train", "go from FrameNet to a model file", "the model file to write", "bundled")
+    add = from_framenet("train", "go from FrameNet to a model file", "the model file to write", "bundled").add_argument
+    add("--start", type=Path, help="train the KID of this model file further, with its sizes and its front end")
 
     add = from_framenet(
         "ablate", "train and score KID without some parts", "a folder for this run", "short"
@@ -92,7 +93,7 @@ def run(given: argparse.Namespace) -> Record:
             return tuning.tune(engine, files, with_settings(tuning.PHASE, given.set), given.seed)
 
     corpora, vectors = given.corpora or given.framenet.parent, given.vectors or given.teacher
-    sources = Sources(given.framenet, corpora, given.teacher, vectors, given.front_end)
+    sources = Sources(given.framenet, corpora, given.teacher, vectors, given.front_end, vars(given).get("start"))
     pipeline = Pipeline(engine, sources, with_settings(PRESETS[given.preset], given.set), given.work)
     if given.command == "ablate":
         return experiments.ablate(pipeline, given.without, given.few_shot, given.split, given.out)

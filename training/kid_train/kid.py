@@ -12,6 +12,8 @@ from .settings import KidSizes
 PLACES = 48
 # A token's place joins `target_layer`'s input as a one-hot vector of this length, so that it is heard from the start.
 PLACE_SCALE = 4.0
+# Where the weights of `Senses.evidence` start.
+PRIOR_MIX = (0.7, 0.0, 0.7)
 
 
 class Kid(Network):
@@ -30,7 +32,7 @@ class Kid(Network):
         self.end = Ffn(d_n + d_h, sizes.ffn, d_h)
         self.role = Ffn(2 * d_n, sizes.ffn, d_n)
         self.rgcn = Rgcn(graph, d_n)
-        self.prior_mix = nn.Parameter(torch.tensor([0.7, 0.0, 0.7]))
+        self.prior_mix = nn.Parameter(torch.tensor(PRIOR_MIX))
 
     def encode(self, batch: Batch) -> Tensor:
         """Equations 2 and 3: `h`, as targets × tokens × d_h."""

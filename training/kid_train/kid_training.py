@@ -11,7 +11,7 @@ from .engine import Engine
 from .examples import Batch, Example, Senses, encode
 from .files import Record
 from .fkg import Graph
-from .kid import Kid
+from .kid import PRIOR_MIX, Kid
 from .model_file import Model
 from .settings import Phase, Recipe
 from .tables import GrowingRows, Rows
@@ -22,7 +22,7 @@ LONGEST_EXEMPLAR = 50
 
 
 class Lessons:
-    """The training data, seen through the front end."""
+    """The training data, seen through the front end. `features` are those of a KID that exists already."""
 
     def __init__(
         self,
@@ -32,6 +32,7 @@ class Lessons:
         graph: Graph,
         full_text: list[Record],
         exemplars: list[Record],
+        features: Rows | None = None,
     ) -> None:
         self.graph, self.senses = graph, Senses(full_text, exemplars)
         gold = [*full_text, *(line for line in exemplars if len(line["tokens"]) <= LONGEST_EXEMPLAR)]
@@ -39,7 +40,7 @@ class Lessons:
         # Features get their rows by frequency, which is known only at the end. Until then they are numbered as met.
         met = GrowingRows()
         examples = list(encode(gold, engine.kid_features(front_end, gold), words, met, graph, self.senses))
-        self.features = Rows.frequent(met.counts, 3, MOST_FEATURES)
+        self.features = features or Rows.frequent(met.counts, 3, MOST_FEATURES)
         renumbered = self.features.of(met.counts)
         for example in examples:
             example.features[:] = renumbered[example.features]
@@ -59,9 +60,10 @@ def fit(
 
 
 def train(model: Model, lessons: Lessons, recipe: Recipe, work: Path, build: Callable[..., Kid] = Kid) -> Kid:
-    """Gives `model` its KID and its sense priors."""
+    """Gives `model` its KID, or goes on with the one that it has, and gives it its sense priors."""
     torch.manual_seed(recipe.seed)
-    kid = build(recipe.kid_sizes, model.vectors.tensor(), len(lessons.features), lessons.graph)
+    kid = model.kid or build(recipe.kid_sizes, model.vectors.tensor(), len(lessons.features), lessons.graph)
+    kid.prior_mix = torch.nn.Parameter(torch.tensor(PRIOR_MIX))
     full_text, exemplars = lessons.full_text, lessons.exemplars
     fit(kid, lambda _: full_text + exemplars, recipe.pretraining, recipe.seed, work / "pretraining.pt")
     # A few exemplars in each epoch of tuning keep alive the frames that the full text lacks.

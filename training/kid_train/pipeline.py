@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from . import calibration, distillation, kid_training, lemmas, model_file, target_filter, teacher, texts, vectors
@@ -31,6 +31,7 @@ class Sources:
     teacher: str
     vectors: str
     front_end: Path | None = None
+    start: Path | None = None  # a model whose KID is trained further
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,9 @@ class Pipeline:
         front_end, model = self.base(self.work)
         full_text, dev = self.split("train"), self.corpus() / "dev.jsonl"
         say("reading the corpus through the front end")
+        graph, known = Graph(model.ontology), model.kid_features if model.kid else None
         lessons = kid_training.Lessons(
-            self.engine, front_end, model.vectors.rows, Graph(model.ontology), full_text, self.exemplars()
+            self.engine, front_end, model.vectors.rows, graph, full_text, self.exemplars(), known
         )
         kid_training.train(model, lessons, self.recipe, self.work)
 
@@ -63,10 +65,14 @@ class Pipeline:
 
     def base(self, folder: Path) -> tuple[Path, Model]:
         """A front end with this corpus's ontology, as a file in `folder` and in memory."""
-        model, path = model_file.load(self.sources.front_end or self.front_end()), folder / "base.safetensors"
-        model.ontology, model.kid = self.ontology(), None
+        start, path = self.sources.start, folder / "base.safetensors"
+        model = model_file.load(start or self.sources.front_end or self.front_end())
+        if not start:
+            model.ontology, model.kid = self.ontology(), None
+        elif model.kid is None or model.ontology != self.ontology():
+            raise TrainingError(f"--start takes a KID that was trained on this FrameNet, and {start} is none")
         model.card = {key: value for key, value in model.card.items() if key in ("agreement_with_teacher", "data")}
-        model_file.save(model, path)
+        model_file.save(replace(model, kid=None), path)
         return path, model
 
     def corpus(self) -> Path:

@@ -12,14 +12,13 @@ from typing import TypeVar
 import torch
 
 from . import ablations, experiments, tuning
+from .borrowing import BUNDLED
 from .engine import Engine
 from .files import Record, TrainingError
 from .pipeline import Pipeline, Sources
 from .settings import PRESETS, Phase, Recipe, changed
 
 T = TypeVar("T")
-# Where the bundled model is when the trainer runs from a checkout.
-BUNDLED = Path(__file__).resolve().parents[2] / "weights" / "kid.safetensors"
 
 
 def arguments() -> argparse.ArgumentParser:

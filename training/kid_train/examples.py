@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -33,6 +34,8 @@ class Example:
     features: Ints
     heads: Ints  # a root heads itself
     targets: list[Target]
+    windows: list[list[list[int]]] | None = None  # for BERT: each window's tokens, and each token's pieces
+    context: NDArray[np.float16] | None = None  # tokens × BERT's width, if it has been computed
 
 
 class Senses:
@@ -104,7 +107,9 @@ def encode(
         heads = np.array([at if head is None else head for at, head in enumerate(seen["heads"])])
         targets = [target(*pair, line.get("document")) for pair in zip(line["frames"], seen["places"], strict=True)]
         if targets:
-            yield Example(words.of(seen["vectors"]), features.of_each(seen["features"]), heads, targets)
+            edges = [*seen.get("windows", []), len(heads)]
+            windows = [seen["pieces"][start:end] for start, end in pairwise(edges)] or None
+            yield Example(words.of(seen["vectors"]), features.of_each(seen["features"]), heads, targets, windows)
 
 
 @dataclass(frozen=True)
@@ -121,6 +126,7 @@ class Batch:
     candidates: Tensor  # B × most candidates
     evidence: Tensor  # B × most candidates × 3
     arguments: Tensor  # B × (most arguments + 1) × 3
+    context: Tensor | None = None  # S × T × BERT's width
 
     @classmethod
     def of(cls, examples: Sequence[Example], device: torch.device | str = "cpu") -> "Batch":

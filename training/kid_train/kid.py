@@ -33,11 +33,21 @@ class Kid(Network):
         self.role = Ffn(2 * d_n, sizes.ffn, d_n)
         self.rgcn = Rgcn(graph, d_n)
         self.prior_mix = nn.Parameter(torch.tensor(PRIOR_MIX))
+        self.context = nn.ModuleList()
+
+    def add_context(self, width: int) -> None:
+        """Lets BERT's vector for each token join the input of the layers up to the target's. At first it adds 0."""
+        sizes = [self.vectors.shape[1] + self.features.shape[1]] + [self.gcn.in_features] * self.target_layer
+        self.context = nn.ModuleList(nn.Linear(width, size) for size in sizes)
+        for weight in self.context.parameters():
+            nn.init.zeros_(weight)
 
     def encode(self, batch: Batch) -> Tensor:
         """Equations 2 and 3: `h`, as targets × tokens × d_h."""
         alpha = self.embed(batch.words, batch.features)
         for depth, layer in enumerate(self.layers):
+            if batch.context is not None and depth <= self.target_layer:
+                alpha = alpha + self.context[depth](self.drop(batch.context))
             if depth == self.target_layer:
                 places = F.one_hot(batch.places, PLACES) * PLACE_SCALE
                 alpha = torch.cat([alpha.index_select(0, batch.sentences), places], dim=-1)

@@ -10,6 +10,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
+from . import borrowing
+from .borrowing import BUNDLED, Metadata, Tensors
 from .files import Record, TrainingError, replacing
 from .fkg import Graph
 from .kid import PLACE_SCALE, PLACES, Kid
@@ -20,7 +22,14 @@ from .tagger import Tagger
 
 FORMAT_VERSION = 1
 DIRECTIONS = {"forward": "", "backward": "_reverse"}
-Tensors = dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class BertPart:
+    """Which BERT a model reads, and the file's `bert.*` tensors: its mix of the layers, its scaling, its adapters."""
+
+    pin: Record
+    tensors: Tensors
 
 
 @dataclass
@@ -37,11 +46,38 @@ class Model:
     senses: dict[str, float] = field(default_factory=dict)  # the prior of each "unit frame"
     kid: Kid | None = None
     kid_features: Rows = field(default_factory=lambda: Rows([]))
+    bert: BertPart | None = None
     calibration: list[float] = field(default_factory=lambda: [1.0, 0.0, 1.0, 0.0])
     card: Record = field(default_factory=dict)
 
 
-def save(model: Model, path: Path) -> None:
+def save(model: Model, path: Path, *, borrow: bool = False) -> None:
+    write(path, *contents(model), borrow=borrow)
+
+
+def write(path: Path, metadata: Metadata, tensors: Tensors, *, borrow: bool = False) -> None:
+    """With `borrow`, the file leaves out the vectors and the front end if they are the bundled model's."""
+    if borrow and BUNDLED.exists():
+        metadata, tensors = borrowing.borrow(metadata, tensors, read(BUNDLED)[1])
+    with replacing(path) as partial:
+        save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, partial, metadata)
+        partial.chmod(0o644)
+
+
+def read(path: Path) -> tuple[Metadata, Tensors]:
+    """All that the file holds or borrows."""
+    try:
+        opened = safe_open(path, "pt")
+    except SafetensorError as error:
+        raise TrainingError(f"{path} is not a model file: {error}") from error
+    with opened:
+        metadata, file = opened.metadata() or {}, {name: opened.get_tensor(name) for name in opened.keys()}  # noqa: SIM118
+    if metadata.get("format") != "kid-infer" or int(metadata["format_version"]) > FORMAT_VERSION:
+        raise TrainingError(f"{path} is not a kid-infer model, or is too new for this trainer")
+    return borrowing.fill(metadata, file, read(BUNDLED)) if "borrowed_vectors" in metadata else (metadata, file)
+
+
+def contents(model: Model) -> tuple[Metadata, Tensors]:
     metadata = {
         "format": "kid-infer",
         "format_version": str(FORMAT_VERSION),
@@ -69,9 +105,10 @@ def save(model: Model, path: Path) -> None:
             "kid.nodes.names": lines(model.kid.rgcn.graph.rows.names),
             "kid.calibration": torch.tensor(model.calibration),
         }
-    with replacing(path) as partial:
-        save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, partial, metadata)
-        partial.chmod(0o644)
+    if model.bert:
+        metadata |= {"architecture": "kid-bert", "bert": json.dumps(model.bert.pin)}
+        tensors |= {f"bert.{name}": tensor for name, tensor in model.bert.tensors.items()}
+    return metadata, tensors
 
 
 def text(string: str) -> Tensor:
@@ -128,14 +165,7 @@ def restore(prefix: str, network: Tagger | Kid, file: Tensors) -> None:
 
 
 def load(path: Path) -> Model:
-    try:
-        opened = safe_open(path, "pt")
-    except SafetensorError as error:
-        raise TrainingError(f"{path} is not a model file: {error}") from error
-    with opened:
-        metadata, file = opened.metadata() or {}, {name: opened.get_tensor(name) for name in opened.keys()}  # noqa: SIM118
-    if metadata.get("format") != "kid-infer" or int(metadata["format_version"]) > FORMAT_VERSION:
-        raise TrainingError(f"{path} is not a kid-infer model, or is too new for this trainer")
+    metadata, file = read(path)
 
     def names(name: str) -> list[str]:
         return bytes(file[name].numpy()).decode().split("\n")[:-1]
@@ -162,7 +192,10 @@ def load(path: Path) -> Model:
     lemmas = Lemmas(names("lemmas.irregular"), names("lemmas.known"))
     model = Model(ontology, vectors, lemmas, tagger, features, tags, weighted("targets"), weighted("senses"))
     model.card = json.loads(metadata["card"])
-    if metadata["architecture"] == "kid":
+    if metadata["architecture"] == "kid-bert":
+        own = {name.removeprefix("bert."): tensor for name, tensor in file.items() if name.startswith("bert.")}
+        model.bert = BertPart(json.loads(metadata["bert"]), own)
+    if "kid_layers" in metadata:
         kid_sizes = KidSizes(
             features=width("kid.features"),
             hidden=width("kid.layers.0.forward.recurrent"),
@@ -173,6 +206,8 @@ def load(path: Path) -> Model:
         )
         model.kid_features, model.calibration = Rows(names("kid.features.names")), file["kid.calibration"].tolist()
         model.kid = Kid(kid_sizes, tagger.vectors, len(model.kid_features), Graph(ontology))
+        if model.bert:
+            model.kid.add_context(width("bert.centre"))
         restore("kid", model.kid, file)
         model.kid.prior_mix.requires_grad_(False).copy_(torch.tensor([1.0, 0.0, 0.0]))
     return model

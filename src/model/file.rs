@@ -57,8 +57,9 @@ impl Contents {
         user_frames: Option<&UserFrames>,
         keep: fn(&'a [i8]) -> Cow<'static, [i8]>,
     ) -> Result<Self> {
-        let file = &Tensors::new(bytes)?;
-        check_format(file)?;
+        let file = Tensors::new(bytes)?;
+        check_format(&file)?;
+        let file = &file.with_borrowed()?;
         let card = serde_json::from_str(file.setting("card").unwrap_or("{}"))
             .map_err(|error| Error::Model(format!("its card is not JSON: {error}")))?;
 
@@ -72,9 +73,11 @@ impl Contents {
         }
 
         let words = file.rows("vectors")?;
-        let (data, size) = file.int8("vectors", words.count())?;
-        let vectors =
-            Arc::new(Vectors { size, data: keep(data), scales: file.vector("vectors.scales", words.count())? });
+        let (data, size) = match file.lender_of("vectors") {
+            Some(bundled) => bundled.int8("vectors", words.count()).map(|(data, size)| (Cow::Borrowed(data), size))?,
+            None => file.int8("vectors", words.count()).map(|(data, size)| (keep(data), size))?,
+        };
+        let vectors = Arc::new(Vectors { size, data, scales: file.vector("vectors.scales", words.count())? });
 
         let tags: Vec<_> = file.lines("tagger.tags")?.map(String::from).collect();
         let tagger_features = file.rows("tagger.features")?;

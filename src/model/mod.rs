@@ -1,5 +1,6 @@
 //! A model: read from its file once, prepared for a device, then immutable and shared.
 
+mod borrow;
 pub mod calibration;
 pub mod csr;
 pub mod file;
@@ -20,6 +21,7 @@ use crate::backend::{self, Selected};
 use crate::framenet::{FrameId, Ontology};
 use crate::syntax::lemmas::INFLECTED_TAGS;
 use crate::{Device, Error, ModelOptions, Options, Parser, Precision, Result};
+use borrow::BUNDLED;
 use file::Contents;
 use user_frames::UserFrames;
 
@@ -71,12 +73,7 @@ impl Model {
 
     /// The model that is built into the library. It is an error if the feature `bundled-model` is off.
     pub fn bundled_with(options: ModelOptions) -> Result<Self> {
-        #[cfg(feature = "bundled-model")]
-        static BYTES: Option<&[u8]> = Some(include_bytes!("../../weights/kid.safetensors"));
-        #[cfg(not(feature = "bundled-model"))]
-        static BYTES: Option<&[u8]> = None;
-
-        let bytes = BYTES.ok_or_else(|| Error::Model("this build has no bundled model; name a model file".into()))?;
+        let bytes = BUNDLED.ok_or_else(|| Error::Model("this build has no bundled model; name a model file".into()))?;
         Self::load(|frames| Contents::read_static(bytes, frames), "the bundled model", &options, || sha256(bytes))
     }
 

@@ -5,6 +5,7 @@ use half::slice::HalfFloatSliceExt;
 use safetensors::tensor::{Metadata, TensorInfo};
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 
+use super::borrow::Loan;
 use super::network::Matrix;
 use super::rows::{Rows, Weights};
 use crate::{Error, Result};
@@ -16,6 +17,7 @@ pub const ANY: usize = usize::MAX;
 pub struct Tensors<'a> {
     header: Metadata,
     data: &'a [u8],
+    loan: Option<Box<Loan>>,
 }
 
 /// The error for a tensor that is not as it should be.
@@ -41,17 +43,38 @@ impl<'a> Tensors<'a> {
                 _ => format!("its header is damaged: {error}"),
             })
         })?;
-        Ok(Self { header, data: &bytes[LENGTH_BYTES + header_length..] })
+        Ok(Self { header, data: &bytes[LENGTH_BYTES + header_length..], loan: None })
+    }
+
+    /// Adds what the file borrows from the bundled model, which then reads as if it were the file's own.
+    pub fn with_borrowed(self) -> Result<Self> {
+        Ok(Self { loan: Loan::ask(&self)?.map(Box::new), ..self })
+    }
+
+    /// The bundled model, if the tensor or setting `name` is borrowed from it.
+    pub fn lender_of(&self, name: &str) -> Option<&Tensors<'static>> {
+        self.loan.as_ref()?.lender_of(name)
+    }
+
+    /// The names of the file's own tensors.
+    pub fn names(&self) -> Vec<String> {
+        self.header.offset_keys()
     }
 
     /// One value of the metadata.
     pub fn setting(&self, key: &str) -> Option<&str> {
-        self.header.metadata().as_ref()?.get(key).map(String::as_str)
+        self.lender_of(key).unwrap_or(self).header.metadata().as_ref()?.get(key).map(String::as_str)
     }
 
     fn tensor(&self, name: &str) -> Result<(&TensorInfo, &'a [u8])> {
-        let info = self.header.info(name).ok_or_else(|| fault(name, "is missing"))?;
-        Ok((info, &self.data[info.data_offsets.0..info.data_offsets.1]))
+        let Self { header, data, .. } = self.lender_of(name).unwrap_or(self);
+        let info = header.info(name).ok_or_else(|| fault(name, "is missing"))?;
+        Ok((info, &data[info.data_offsets.0..info.data_offsets.1]))
+    }
+
+    /// A tensor as it is stored.
+    pub fn bytes(&self, name: &str) -> Result<&'a [u8]> {
+        Ok(self.tensor(name)?.1)
     }
 
     fn shaped(&self, name: &str, shape: &[usize]) -> Result<(&TensorInfo, &'a [u8])> {

@@ -1,5 +1,6 @@
 //! The library, through its Rust API.
 
+mod borrowing;
 mod bundled;
 mod model_file;
 mod parsing;

@@ -8,17 +8,20 @@ use safetensors::{Dtype, SafeTensors};
 
 use super::{on_cpu, tiny_path};
 
-type Tensors = HashMap<String, (Dtype, Vec<usize>, Vec<u8>)>;
-type Metadata = HashMap<String, String>;
+pub type Tensors = HashMap<String, (Dtype, Vec<usize>, Vec<u8>)>;
+pub type Metadata = HashMap<String, String>;
 
 fn whole() -> Vec<u8> {
     std::fs::read(tiny_path(1)).unwrap()
 }
 
 fn edited(edit: impl FnOnce(&mut Tensors, &mut Metadata)) -> Vec<u8> {
-    let bytes = whole();
-    let mut metadata = SafeTensors::read_metadata(&bytes).unwrap().1.metadata().clone().unwrap();
-    let tensors = SafeTensors::deserialize(&bytes).unwrap().tensors().into_iter();
+    edited_from(&whole(), edit)
+}
+
+pub fn edited_from(bytes: &[u8], edit: impl FnOnce(&mut Tensors, &mut Metadata)) -> Vec<u8> {
+    let mut metadata = SafeTensors::read_metadata(bytes).unwrap().1.metadata().clone().unwrap();
+    let tensors = SafeTensors::deserialize(bytes).unwrap().tensors().into_iter();
     let mut tensors: Tensors =
         tensors.map(|(name, t)| (name, (t.dtype(), t.shape().into(), t.data().into()))).collect();
     edit(&mut tensors, &mut metadata);
@@ -31,7 +34,7 @@ fn with_setting(key: &str, value: &str) -> Vec<u8> {
 }
 
 #[track_caller]
-fn assert_refused(bytes: &[u8], cause: &str) {
+pub fn assert_refused(bytes: &[u8], cause: &str) {
     match Model::from_bytes(bytes, on_cpu()) {
         Err(Error::Model(message)) => assert!(message.contains(cause), "{message:?} lacks {cause:?}"),
         other => panic!("expected {cause:?}, got {other:?}"),

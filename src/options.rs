@@ -7,6 +7,9 @@ use std::time::Duration;
 
 use crate::{Error, Result};
 
+/// More threads than this are a slip of the finger, and each would take its own buffers.
+pub(crate) const MAX_THREADS: usize = 1024;
+
 /// Where the networks run.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -98,6 +101,9 @@ pub struct ModelOptions {
     pub precision: Precision,
     /// A JSON file of the user's own frames and lexical units.
     pub frames: Option<PathBuf>,
+    /// For KID (BERT): a folder with BERT's `model.safetensors` and `vocab.txt`. The default is the folder in the
+    /// variable `KID_BERT`, and else the Hugging Face cache, into which they are downloaded on first use.
+    pub bert: Option<PathBuf>,
 }
 
 /// How one parser behaves. Build it with `..Default::default()`.

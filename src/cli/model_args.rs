@@ -3,10 +3,10 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use crate::{Device, Model, ModelOptions, Precision, Result};
+use clap::builder::RangedU64ValueParser;
 
-/// More threads than this are a slip of the finger, and each would take its own buffers.
-const MAX_THREADS: u64 = 1024;
+use crate::options::MAX_THREADS;
+use crate::{Device, Model, ModelOptions, Precision, Result};
 
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Model")]
@@ -14,6 +14,12 @@ pub struct ModelArgs {
     /// A model file [default: the model built into the program]
     #[arg(long, value_name = "FILE")]
     pub weights: Option<PathBuf>,
+
+    /// For KID (BERT): a folder with BERT's model.safetensors and vocab.txt [default: $KID_BERT]
+    ///
+    /// Without one, they are taken from the Hugging Face cache, and downloaded into it on first use.
+    #[arg(long, value_name = "DIR")]
+    pub bert: Option<PathBuf>,
 
     /// Where the networks run: auto, cpu, cuda, cuda:N or reference
     ///
@@ -34,13 +40,18 @@ pub struct ModelArgs {
     pub frames: Option<PathBuf>,
 
     /// How many threads parse [default: the cores that this process may use]
-    #[arg(long, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::from(1..=MAX_THREADS))]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(1..=MAX_THREADS as u64))]
     pub threads: Option<usize>,
 }
 
 impl ModelArgs {
     pub fn options(&self) -> ModelOptions {
-        ModelOptions { device: self.device, precision: self.precision, frames: self.frames.clone() }
+        ModelOptions {
+            device: self.device,
+            precision: self.precision,
+            frames: self.frames.clone(),
+            bert: self.bert.clone(),
+        }
     }
 
     pub fn open(&self) -> Result<Model> {

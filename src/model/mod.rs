@@ -5,6 +5,7 @@ pub mod calibration;
 pub mod csr;
 pub mod file;
 pub mod fkg;
+pub mod hub;
 pub mod network;
 pub mod rows;
 mod tensors;

@@ -46,7 +46,8 @@ impl Engine {
     fn new(py: Python<'_>, settings: Settings) -> PyResult<Self> {
         released(py, || {
             let Settings { weights, device, precision, frames, threads, only, min_score } = settings;
-            let opening = ModelOptions { device: device.parse()?, precision: precision.parse()?, frames };
+            let opening =
+                ModelOptions { device: device.parse()?, precision: precision.parse()?, frames, ..Default::default() };
             let model = match weights {
                 Some(path) => Model::open_with(path, opening),
                 None => Model::bundled_with(opening),

@@ -30,8 +30,14 @@ pub struct Tokenized {
     pub pos: Option<Vec<String>>,
     /// The index of each token's head; `None` for a root.
     pub heads: Option<Vec<Option<usize>>>,
+    /// The label of each token's arc to its head. It is never predicted, and only a model that needs it reads it.
+    pub deprels: Option<Vec<String>>,
+    /// A phrase tree in the Penn Treebank's brackets, whose leaves are the tokens. It is read like `deprels`.
+    pub tree: Option<String>,
     /// The targets. Each gets exactly one frame, in this order.
     pub targets: Option<Vec<GivenTarget>>,
+    /// The keys that a record had in the wrong type, each with the error for a model that needs it.
+    pub(crate) unreadable: Vec<(&'static str, Error)>,
 }
 
 /// A target that the caller chose.
@@ -59,6 +65,11 @@ impl Tokenized {
         Self { tokens: tokens.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 
+    /// Why the record's `key` could not be read, if so.
+    pub(crate) fn unreadable(&self, key: &str) -> Option<Error> {
+        self.unreadable.iter().find(|(name, _)| *name == key).map(|(_, error)| error.clone())
+    }
+
     /// Checks all that can be checked without a model.
     pub(crate) fn check(&self) -> Result<()> {
         let count = self.tokens.len();
@@ -71,9 +82,7 @@ impl Tokenized {
             ("pos", self.pos.as_ref().map(Vec::len)),
             ("heads", self.heads.as_ref().map(Vec::len)),
         ] {
-            if let Some(length) = length.filter(|&length| length != count) {
-                return Err(Error::Input(format!("{name} has {length} entries, but there are {count} tokens")));
-            }
+            check_count(name, length.unwrap_or(count), count)?;
         }
         if let Some(heads) = &self.heads {
             check_heads(heads)?;
@@ -96,6 +105,14 @@ pub(crate) fn check_length(tokens: usize) -> Result<()> {
         return Err(Error::Input(format!(
             "the sentence is over the limit of {MAX_SENTENCE_TOKENS} tokens; give it as running text, which is split"
         )));
+    }
+    Ok(())
+}
+
+/// Refuses a list that lacks an entry for each token.
+pub(crate) fn check_count(name: &str, entries: usize, tokens: usize) -> Result<()> {
+    if entries != tokens {
+        return Err(Error::Input(format!("{name} has {entries} entries, but there are {tokens} tokens")));
     }
     Ok(())
 }

@@ -42,7 +42,8 @@ mod options;
 mod parser;
 #[cfg(feature = "cli")]
 mod serve;
-mod syntax;
+#[doc(hidden)]
+pub mod syntax;
 #[doc(hidden)]
 pub mod text;
 

@@ -13,7 +13,7 @@ Records in:
   {\"id\": \"a7\", \"text\": \"He received the book. It was a gift.\"}
   {\"tokens\": [\"She\", \"gave\", \"up\"], \"targets\": [{\"tokens\": [1, 2], \"lu\": \"give up.v\"}]}
   Given tokens are one sentence and are kept as they are. Given lemmas, pos, heads and
-  targets replace the parser's own.
+  targets replace the parser's own. Some SegRNN models need deprels or tree too.
 
 Records out:
   One for each sentence, in input order: id, sentence, offset, text, tokens and frames.

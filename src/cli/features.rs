@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use serde::{Deserialize, Serialize};
 
 use crate::backend::FEATURES;
+use crate::syntax::given::Needs;
 use crate::syntax::spelling::{self, Word};
 use crate::syntax::tree::Tree;
 use crate::syntax::{Analysis, features};
@@ -48,6 +49,33 @@ struct Request {
     tokens: Vec<String>,
     #[serde(default)]
     targets: Vec<Vec<usize>>,
+    /// These replace the front end's. A root's head is null or -1.
+    heads: Option<Vec<Option<isize>>>,
+    deprels: Option<Vec<String>>,
+    tree: Option<String>,
+}
+
+impl Request {
+    /// The sentence, with no targets, so that only the front end runs.
+    fn tokenized(&self) -> Tokenized {
+        let head = |head: &Option<isize>| usize::try_from((*head)?).ok();
+        Tokenized {
+            heads: self.heads.as_ref().map(|heads| heads.iter().map(head).collect()),
+            deprels: self.deprels.clone(),
+            tree: self.tree.clone(),
+            targets: Some(Vec::new()),
+            ..Tokenized::new(&self.tokens)
+        }
+    }
+
+    /// The sentence's parse, with all the syntax that the request brought.
+    fn analysis(&self, sentence: &Sentence) -> crate::Result<Analysis> {
+        let (tags, lemmas) = sentence.tokens.iter().map(|token| (token.pos.clone(), token.lemma.clone())).unzip();
+        let tree = Tree::new(sentence.tokens.iter().map(|token| token.head).collect());
+        let brought = Needs { deprels: self.deprels.is_some(), tree: self.tree.is_some() };
+        let given = brought.take(Some(&self.tokenized()))?;
+        Ok(Analysis { given, ..Analysis::new(spelling::read(sentence.words()), tags, lemmas, tree) })
+    }
 }
 
 #[derive(Serialize)]
@@ -108,11 +136,10 @@ fn answer(args: &Args) -> Result<(), Box<dyn Error>> {
         if chunk.is_empty() {
             return Ok(out.flush()?);
         }
-        let without_targets =
-            |request: &Request| Tokenized { targets: Some(Vec::new()), ..Tokenized::new(&request.tokens) };
-        let inputs: Vec<_> = chunk.iter().map(without_targets).map(Input::Tokens).collect();
+        let inputs: Vec<_> = chunk.iter().map(Request::tokenized).map(Input::Tokens).collect();
         for (request, sentences) in chunk.iter().zip(parser.parse_batch(&inputs)?) {
-            for sentence in sentences?.iter().map(analysis) {
+            for sentence in sentences? {
+                let sentence = request.analysis(&sentence)?;
                 write_line(&mut out, &for_kid(&model, &sentence, &request.targets, args.matches)?)?;
             }
         }
@@ -132,12 +159,6 @@ fn for_tagger<'a>(tokens: impl Iterator<Item = &'a str> + Clone) -> ForTagger {
         features: words.iter().map(features::for_tagger).collect(),
         keys: words.into_iter().map(|word| word.key).collect(),
     }
-}
-
-fn analysis(sentence: &Sentence) -> Analysis {
-    let (tags, lemmas) = sentence.tokens.iter().map(|token| (token.pos.clone(), token.lemma.clone())).unzip();
-    let tree = Tree::new(sentence.tokens.iter().map(|token| token.head).collect());
-    Analysis::new(spelling::read(sentence.words()), tags, lemmas, tree)
 }
 
 fn for_kid<'a>(

@@ -40,7 +40,7 @@ impl Gold {
         Ok(predictions)
     }
 
-    /// The record as `--given` reads it, so that its own lemmas, tags and heads are used.
+    /// The record as `--given` reads it, so that its own syntax is used.
     fn input(&self, at: usize, condition: Condition) -> Result<Input> {
         if self.sentences()[at].frames.is_empty() {
             // No measure counts it.

@@ -108,7 +108,11 @@ fn input(record: &Object, columns: &Columns) -> Result<Input> {
         _ => record.objects("targets", given_target)?,
     };
     let (lemmas, pos) = (record.strings("lemmas")?, record.strings("pos")?);
-    Ok(Input::Tokens(Tokenized { tokens, lemmas, pos, heads: heads(record)?, targets }))
+    // Most models ignore these two, so their faults wait for one that does not.
+    let mut unreadable = Vec::new();
+    let deprels = record.strings("deprels").map_err(|error| unreadable.push(("deprels", error))).unwrap_or_default();
+    let tree = record.string("tree").map_err(|error| unreadable.push(("tree", error))).unwrap_or_default();
+    Ok(Input::Tokens(Tokenized { tokens, lemmas, pos, heads: heads(record)?, deprels, tree, targets, unreadable }))
 }
 
 fn heads(record: &Object) -> Result<Option<Vec<Option<usize>>>> {

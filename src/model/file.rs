@@ -11,6 +11,7 @@ use super::tensors::{ANY, Tensors, fault};
 use super::user_frames::UserFrames;
 use crate::framenet::Ontology;
 use crate::lexicon::Lexicon;
+use crate::syntax::given::Needs;
 use crate::syntax::lemmas::Lemmatizer;
 use crate::{Error, Result};
 
@@ -37,6 +38,8 @@ pub struct Contents {
     pub kid_features: Rows,
     /// Turns KID's probabilities into scores.
     pub calibration: Calibration,
+    /// What each record must bring.
+    pub needs: Needs,
     /// The parameters.
     pub network: Arc<Network>,
 }
@@ -105,6 +108,7 @@ impl Contents {
             tagger_features,
             kid_features,
             calibration,
+            needs: Needs::default(),
             network,
         })
     }

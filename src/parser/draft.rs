@@ -3,20 +3,23 @@
 use std::ops::Range;
 
 use super::Deadline;
-use crate::framenet::Ontology;
 use crate::input::check_length;
-use crate::{Input, Result, Sentence, Token, Tokenized, text};
+use crate::model::file::Contents;
+use crate::syntax::given::GivenSyntax;
+use crate::{Input, MAX_SENTENCE_TOKENS, Result, Sentence, Token, Tokenized, text};
 
 /// A sentence with its text and tokens, whose syntax and frames are still to be filled in.
 pub(super) struct Draft<'a> {
     pub sentence: Sentence,
     /// What the caller knew already.
     pub given: Option<&'a Tokenized>,
+    /// What the model needs of that, read and checked.
+    pub syntax: GivenSyntax,
 }
 
 impl<'a> Draft<'a> {
     /// The sentences of one record, or what is wrong with it.
-    pub fn all_of(input: &'a Input, ontology: &Ontology, deadline: Deadline) -> Result<Vec<Self>> {
+    pub fn all_of(input: &'a Input, model: &Contents, deadline: Deadline) -> Result<Vec<Self>> {
         deadline.check()?;
         let mut drafts = Vec::new();
         match input {
@@ -27,20 +30,20 @@ impl<'a> Draft<'a> {
                 }
             }
             Input::Line(line) => {
-                // Counting lazily first refuses a huge line without holding all of its tokens.
-                text::sentences(line)
-                    .try_fold(0, |count, tokens| check_length(count / 2).map(|()| count + tokens.len()))?;
-                let tokens = text::tokenize(line);
+                let tokens: Vec<_> = text::tokens(line).take(MAX_SENTENCE_TOKENS + 1).collect();
                 check_length(tokens.len())?;
                 drafts.push(Self::slice(line, &tokens, None));
             }
             Input::Tokens(given) => {
                 given.check()?;
                 for frame in given.targets.iter().flatten().filter_map(|target| target.frame.as_deref()) {
-                    ontology.require(frame)?;
+                    model.ontology.require(frame)?;
                 }
                 drafts.push(Self::join(given));
             }
+        }
+        for draft in drafts.iter_mut().filter(|draft| draft.length() > 0) {
+            draft.syntax = model.needs.take(draft.given)?;
         }
         Ok(drafts)
     }
@@ -60,7 +63,7 @@ impl<'a> Draft<'a> {
             tokens: tokens.iter().map(token).collect(),
             frames: Vec::new(),
         };
-        Self { sentence, given: None }
+        Self { sentence, given: None, syntax: GivenSyntax::default() }
     }
 
     fn join(given: &'a Tokenized) -> Self {
@@ -69,7 +72,7 @@ impl<'a> Draft<'a> {
             Some(Token { start, end: start + word.len(), ..Token::default() })
         });
         let sentence = Sentence { text: given.tokens.join(" "), tokens: tokens.collect(), ..Sentence::default() };
-        Self { sentence, given: Some(given) }
+        Self { sentence, given: Some(given), syntax: GivenSyntax::default() }
     }
 
     /// How many tokens it has.

@@ -14,6 +14,7 @@ use selection::Selection;
 use stages::Lane;
 
 use crate::backend::Limits;
+use crate::options::MAX_THREADS;
 use crate::{Error, Input, MAX_SENTENCE_TOKENS, Model, Options, Result, Sentence};
 
 /// Parses text with one model. It owns its buffers, may move between threads, and is used by one at a time.
@@ -42,11 +43,10 @@ impl Deadline<'_> {
 
 impl Parser {
     pub(crate) fn new(model: Model, options: &Options) -> Result<Self> {
-        const MOST_THREADS: usize = 1024;
         let threads = match options.threads {
             0 => std::thread::available_parallelism().map_or(1, usize::from),
-            threads @ ..=MOST_THREADS => threads,
-            threads => return Err(Error::Options(format!("{threads} threads are over the limit of {MOST_THREADS}"))),
+            threads @ ..=MAX_THREADS => threads,
+            threads => return Err(Error::Options(format!("{threads} threads are over the limit of {MAX_THREADS}"))),
         };
         let selection = Selection::new(model.contents(), options)?;
         let lanes = (0..threads).map(|_| Lane::new(&model)).collect::<Result<_>>()?;
@@ -91,7 +91,7 @@ impl Parser {
         let deadline = Deadline { end: self.deadline.and_then(|time| Instant::now().checked_add(time)), stop };
         let mut records = Vec::with_capacity(inputs.len());
         for input in inputs {
-            records.push(match Draft::all_of(input, self.model.ontology(), deadline) {
+            records.push(match Draft::all_of(input, self.model.contents(), deadline) {
                 Err(Error::Deadline) => return Err(Error::Deadline),
                 drafts => drafts,
             });

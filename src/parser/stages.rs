@@ -81,7 +81,7 @@ impl Lane {
         let mut tagged = self.tagged.as_slice();
         let analyse = |(draft, words): (&&mut Draft<'_>, Vec<Word>)| {
             let own = tagged.split_off(..if needs_tagger(draft) { words.len() } else { 0 }).unwrap_or_default();
-            analysis(model, words, own, draft.given)
+            Analysis { given: draft.syntax.clone(), ..analysis(model, words, own, draft.given) }
         };
         Ok(drafts.iter().zip(words).map(analyse).collect())
     }

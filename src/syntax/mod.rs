@@ -1,10 +1,13 @@
-//! The linguistics around the networks: how words are spelled for them, lemmas, and dependency trees.
+//! The linguistics around the networks: how words are spelled for them, lemmas, dependency trees, and phrases.
 
 pub mod features;
+pub mod given;
 pub mod lemmas;
+pub mod phrases;
 pub mod spelling;
 pub mod tree;
 
+use given::GivenSyntax;
 use spelling::Word;
 use tree::Tree;
 
@@ -21,6 +24,8 @@ pub struct Analysis {
     pub lemma_keys: Vec<String>,
     /// The dependency tree.
     pub tree: Tree,
+    /// The dependency labels and the phrases, each if the model needs it.
+    pub given: GivenSyntax,
 }
 
 impl Analysis {
@@ -29,6 +34,7 @@ impl Analysis {
         let key = |(word, lemma): (&Word, &String)| {
             if *lemma == word.lower { word.key.clone() } else { spelling::fold(&lemma.to_lowercase()) }
         };
-        Self { lemma_keys: words.iter().zip(&lemmas).map(key).collect(), words, tags, lemmas, tree }
+        let lemma_keys = words.iter().zip(&lemmas).map(key).collect();
+        Self { words, tags, lemmas, lemma_keys, tree, given: GivenSyntax::default() }
     }
 }

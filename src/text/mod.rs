@@ -8,4 +8,4 @@ mod words;
 
 pub use normalize::normalize;
 pub use sentences::{MAX_WINDOW_TOKENS, sentences};
-pub use tokens::tokenize;
+pub use tokens::{tokenize, tokens};

@@ -10,7 +10,8 @@ pub fn tokenize(text: &str) -> Vec<Range<usize>> {
     tokens(text).collect()
 }
 
-pub(super) fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
+/// The same tokens, found one at a time.
+pub fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut end = 0;
     std::iter::from_fn(move || {
         let start = end + run(&text[end..], char::is_whitespace);

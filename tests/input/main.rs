@@ -5,3 +5,4 @@ mod command;
 mod long_jobs;
 mod properties;
 mod readers;
+mod syntax;

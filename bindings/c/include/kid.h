@@ -267,7 +267,7 @@ kid_status kid_batch_add_tokens(kid_batch *batch,
                                 size_t target_count,
                                 kid_error **error);
 
-// Adds one JSON record, as the command line reads it. It may bring its own id, lemmas, tags and heads.
+// Adds one JSON record, as the command line reads it. It may bring its own id, lemmas, tags, heads, labels and tree.
 kid_status kid_batch_add_json(kid_batch *batch, const char *json, size_t length, kid_error **error);
 
 // Frees a batch. Its results do not need it.

@@ -114,7 +114,7 @@ pub unsafe extern "C" fn kid_batch_add_tokens(
     })
 }
 
-/// Adds one JSON record, as the command line reads it. It may bring its own id, lemmas, tags and heads.
+/// Adds one JSON record, as the command line reads it. It may bring its own id, lemmas, tags, heads, labels and tree.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kid_batch_add_json(
     batch: Option<&mut kid_batch>,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 Record: TypeAlias = str | Iterable[str] | Mapping[str, Any] | None
 """Running text, the tokens of one sentence, or a record as the command line reads it. A missing value is no text."""
 
-_KEYS = frozenset({"text", "tokens", "targets", "lemmas", "pos", "heads"})
+_KEYS = frozenset({"text", "tokens", "targets", "lemmas", "pos", "heads", "deprels", "tree"})
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

@@ -16,6 +16,7 @@ const CONLLU_WIDTH: usize = 10;
 const LEMMA: usize = 2;
 const XPOS: usize = 4;
 const HEAD: usize = 6;
+const DEPREL: usize = 7;
 /// open-SESAME's.
 const SESAME_WIDTH: usize = 15;
 const SENTENCE: usize = 6;
@@ -31,7 +32,8 @@ pub(super) fn read_conllu(source: &mut Source, sink: &mut Sink) -> Result<(), St
         let input = block.tokenized().and_then(|tokenized| {
             let penn = |tags: &Vec<String>| tags.iter().all(|tag| PENN_TAGS.split(' ').any(|penn| penn == tag));
             let heads = sink.settings.conllu_heads.then(|| block.heads()).transpose()?;
-            Ok(Tokenized { lemmas: block.filled(LEMMA), pos: block.filled(XPOS).filter(penn), heads, ..tokenized })
+            let (lemmas, pos) = (block.filled(LEMMA), block.filled(XPOS).filter(penn));
+            Ok(Tokenized { lemmas, pos, heads, deprels: block.filled(DEPREL), tree: block.tree.clone(), ..tokenized })
         });
         put(block.sent_id.as_ref().map(to_json), block.line, input, sink)?;
     }
@@ -67,6 +69,7 @@ fn put(id: Option<Box<RawValue>>, line: u64, input: Result<Tokenized>, sink: &mu
 struct Block {
     line: u64,
     sent_id: Option<String>,
+    tree: Option<String>,
     /// The columns of each token.
     rows: Vec<Vec<String>>,
     fault: Option<Error>,
@@ -84,8 +87,11 @@ impl Block {
             block.line = if block.line == 0 { line.number } else { block.line };
             size += text.len();
             if let Some(comment) = text.strip_prefix('#') {
-                let id = comment.split_once('=').filter(|(key, _)| key.trim() == "sent_id");
-                block.sent_id = id.map(|(_, id)| id.trim().to_owned()).or(block.sent_id);
+                match comment.split_once('=').map(|(key, value)| (key.trim(), value.trim())) {
+                    Some(("sent_id", id)) => block.sent_id = Some(id.into()),
+                    Some(("tree" | "constituency", tree)) => block.tree = Some(tree.into()),
+                    _ => {}
+                }
             } else if block.fault.is_none() {
                 let oversize = line.oversize.is_some() || size > MAX_RECORD_BYTES;
                 block.fault =

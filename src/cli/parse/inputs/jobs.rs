@@ -38,7 +38,8 @@ fn text_size(piece: &Piece) -> usize {
     match &piece.input {
         Ok(Input::Text(text) | Input::Line(text)) => text.len(),
         Ok(Input::Tokens(given)) => {
-            let words = [&given.lemmas, &given.pos].into_iter().flatten().chain([&given.tokens]).flatten();
+            let lists = [&given.lemmas, &given.pos, &given.deprels].into_iter().flatten().chain([&given.tokens]);
+            let words = lists.flatten().chain(&given.tree);
             words.map(|word| word.len() + 1).sum::<usize>() + given.targets.as_ref().map_or(0, Vec::len)
         }
         Err(_) => 0,

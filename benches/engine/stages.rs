@@ -22,7 +22,8 @@ pub fn networks(criterion: &mut Criterion) {
     let kid = network.kid.as_ref().expect("a synthetic network has a KID");
     let mut group = criterion.benchmark_group("stage");
     for (precision, format) in formats() {
-        let mut worker = cpu::open_as(&network, format).worker().expect("the CPU always gives a worker");
+        let mut worker =
+            cpu::open_as(&network, format).and_then(|cpu| cpu.worker()).expect("the CPU always gives a worker");
         let (encoder, decoder) = (Encoder::new(format, &network.vectors, kid), Decoder::new(format, kid));
         let (space, mut tagged, mut decisions) = (&mut Workspace::default(), Vec::new(), Vec::new());
         for sentences in [1, 10] {

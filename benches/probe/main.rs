@@ -63,7 +63,7 @@ fn papers_bilstm(format: Format, shapes: &[Shape]) -> f64 {
 /// The stages whose time depends only on the sentences' shapes, one sentence a call, in int8.
 fn stages(isa: Isa, network: &Network, kid: &Kid, shapes: &[Shape]) -> kid::Result<Value> {
     let format = Format { isa, int8: true };
-    let (mut worker, encoder) = (cpu::open_as(network, format).worker()?, Encoder::new(format, &network.vectors, kid));
+    let (mut worker, encoder) = (cpu::open_as(network, format)?.worker()?, Encoder::new(format, &network.vectors, kid));
     let (mut space, mut tagged) = (Workspace::default(), Vec::new());
     let mut seconds = [0.0; 3];
     for &shape in shapes {

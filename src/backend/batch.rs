@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::Pieces;
 use crate::framenet::FrameId;
 use crate::model::csr::Csr;
 
@@ -100,6 +101,10 @@ pub struct BatchTarget {
 pub struct Batch {
     /// The sentences.
     pub tokens: Tokens,
+    /// Their word pieces, if the model has a BERT.
+    pub pieces: Pieces,
+    /// Whether the first sentence is the last one of the worker's previous batch, whose contexts it may have kept.
+    pub continued: bool,
     /// For each token: itself, its head and its dependents, counted within the sentence.
     pub tree: Csr,
     /// The targets.
@@ -154,6 +159,8 @@ impl Batch {
     /// Removes everything, and keeps the memory.
     pub fn clear(&mut self) {
         self.tokens.clear();
+        self.pieces.clear();
+        self.continued = false;
         self.tree.clear();
         self.targets.clear();
         self.places.clear();

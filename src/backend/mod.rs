@@ -4,6 +4,7 @@ mod batch;
 pub mod cpu;
 #[cfg(feature = "cuda")]
 pub mod cuda;
+mod pieces;
 pub mod reference;
 mod select;
 pub mod synthetic;
@@ -12,6 +13,7 @@ pub mod verify;
 use std::sync::Arc;
 
 pub use batch::*;
+pub use pieces::{MAX_TOKEN_PIECES, Pieces};
 pub use select::{Selected, select};
 
 use crate::Result;

@@ -38,7 +38,7 @@ pub fn select(network: &Arc<Network>, device: Device, precision: Precision) -> R
         }
     };
     let engine = match device {
-        Device::Reference => reference::open(network.clone()),
+        Device::Reference => reference::open(network.clone())?,
         Device::Cpu => super::cpu::open(network, precision)?,
         #[cfg(feature = "cuda")]
         Device::Cuda(ordinal) => super::cuda::open(network, ordinal)?,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Batch, Candidate, FEATURES, Tokens};
 use crate::framenet::FrameId;
+use crate::model::bert::{self, Bert, Embeddings, Layer, Norm, Weights};
 use crate::model::csr::Csr;
 use crate::model::fkg::{Fkg, MAX_ELEMENTS};
 use crate::model::network::{BiLstm, Ffn, Kid, Linear, Lstm, Matrix, Network, PLACES, Tagger, Vectors};
@@ -35,6 +36,8 @@ pub struct Sizes {
     pub ffn: usize,
     /// How many frames.
     pub frames: usize,
+    /// The shape of KID's BERT and how many layers it has, if there is one.
+    pub bert: Option<(bert::Shape, usize)>,
 }
 
 impl Sizes {
@@ -52,6 +55,13 @@ impl Sizes {
         node: 27,
         ffn: 35,
         frames: 37,
+        bert: None,
+    };
+
+    /// The same with a BERT, whose few positions put all but short sentences into several windows.
+    pub const SMALL_BERT: Self = Self {
+        bert: Some((bert::Shape { pieces: 61, positions: 23, width: 42, heads: 3, inner: 75 }, 3)),
+        ..Self::SMALL
     };
 
     /// The bundled model's shape, with a smaller vocabulary.
@@ -68,6 +78,13 @@ impl Sizes {
         node: 256,
         ffn: 256,
         frames: 1221,
+        bert: None,
+    };
+
+    /// The shape of KID (BERT), with smaller vocabularies.
+    pub const BERT: Self = Self {
+        bert: Some((bert::Shape { pieces: 4096, positions: 512, width: 768, heads: 12, inner: 3072 }, 10)),
+        ..Self::BUNDLED
     };
 
     /// The shape of the paper's KID (GloVe).
@@ -122,6 +139,47 @@ impl Random {
         (0..layers).map(|depth| std::array::from_fn(|_| lstm(if depth == 0 { inputs } else { 2 * hidden }))).collect()
     }
 
+    /// A layer norm that is near to the plain one.
+    pub fn norm(&mut self, width: usize) -> Norm {
+        Norm { gain: self.near_one(width), shift: self.numbers(width, 0.2) }
+    }
+
+    fn near_one(&mut self, count: usize) -> Vec<f32> {
+        self.numbers(count, 0.3).into_iter().map(|number| 1.0 + number).collect()
+    }
+
+    /// A BERT of so many layers.
+    pub fn bert(&mut self, shape: bert::Shape, layers: usize) -> Bert {
+        let bert::Shape { pieces, positions, width, inner, .. } = shape;
+        let embeddings = Embeddings {
+            pieces: self.table(pieces, width, 1.0),
+            positions: self.table(positions, width, 0.5),
+            norm: self.norm(width),
+        };
+        let layer = |_| Layer {
+            query: self.linear(width, width),
+            key: self.linear(width, width),
+            value: self.linear(width, width),
+            attended: self.linear(width, width),
+            attended_norm: self.norm(width),
+            intermediate: self.linear(inner, width),
+            output: self.linear(width, inner),
+            output_norm: self.norm(width),
+        };
+        let weights = Arc::new(Weights::Held(embeddings, (0..layers).map(layer).collect()));
+        let mix = self.near_one(layers).into_iter().map(|share| share / layers as f32).collect();
+        Bert { shape, mix, centre: self.numbers(width, 0.2), scale: self.near_one(width), weights }
+    }
+
+    /// For each token mostly one piece, and at times up to four.
+    fn pieces(&mut self, length: usize, shape: bert::Shape) -> Vec<Vec<u32>> {
+        let token = |_| {
+            let count = self.below(32).saturating_sub(27).clamp(1, shape.positions - 2);
+            (0..count).map(|_| self.below(shape.pieces) as u32).collect()
+        };
+        (0..length).map(token).collect()
+    }
+
     fn sentence(&mut self, length: usize, words: usize, features: usize) -> Vec<(u32, [u32; FEATURES])> {
         (0..length).map(|_| (self.below(words) as u32, std::array::from_fn(|_| self.below(features) as u32))).collect()
     }
@@ -142,7 +200,7 @@ pub fn network(sizes: &Sizes, seed: u64) -> Network {
         key: random.linear(tagger_features, ffn),
         distance: random.numbers(17, 0.5),
     };
-    let kid = Kid {
+    let mut kid = Kid {
         features: random.table(words, features, 0.7),
         layers: random.bilstms(layers, hidden, vector + features),
         target_layer: sizes.target_layer,
@@ -158,7 +216,13 @@ pub fn network(sizes: &Sizes, seed: u64) -> Network {
         rgcn_self: random.weight(node, node),
         rgcn: std::array::from_fn(|_| random.weight(node, node)),
         fkg: fkg(sizes.frames, random),
+        bert: sizes.bert.map(|(shape, layers)| random.bert(shape, layers)),
+        context: Vec::new(),
     };
+    if let Some((shape, _)) = sizes.bert {
+        let inputs = kid.layers[..=kid.target_layer].iter().map(|[forward, _]| forward.input.weight.columns);
+        kid.context = inputs.map(|inputs| random.linear(inputs, shape.width)).collect();
+    }
     Network { vectors: Arc::new(Vectors { size: vector, data, scales }), tagger, kid: Some(kid) }
 }
 
@@ -204,6 +268,9 @@ pub fn batch(network: &Network, sentences: &[(usize, usize)], seed: u64) -> Batc
         let mut random = Random(seed);
         let heads: Vec<_> = (0..length).map(|token| (token > 0).then(|| random.below(token))).collect();
         batch.push_sentence(random.sentence(length, network.vectors.scales.len(), kid.features.rows), &heads);
+        if let Some(bert) = &kid.bert {
+            batch.pieces.push(&random.pieces(length, bert.shape), [0, 1], bert.shape.positions);
+        }
         for _ in 0..targets {
             let first = random.below(length);
             let last = (first + random.below(4) / 2).min(length - 1);

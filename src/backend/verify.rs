@@ -68,6 +68,7 @@ pub fn tags(network: &Network, tokens: &Tokens, tagged: &[Tagged]) -> Deviation 
 pub fn decisions(network: &Network, batch: &Batch, decisions: &[Decision]) -> Deviation {
     let whole = decisions.len() == batch.targets.len() && decisions.iter().all(|d| d.step_count as usize <= MAX_STEPS);
     let (Some(kid), true) = (&network.kid, whole) else { return LOST };
+    let Ok(contexts) = reference::kid::contexts(kid, batch) else { return LOST };
     let compare = |(target, decision): (_, &Decision)| {
         let mut follower = Follower::default();
         follower.path.push_back((decision.frame.0, Some(decision.probability)));
@@ -78,7 +79,7 @@ pub fn decisions(network: &Network, batch: &Batch, decisions: &[Decision]) -> De
                 (step.role, Some(step.role_probability)),
             ]);
         }
-        reference::kid::parse(kid, &network.vectors, batch, target, &mut follower);
+        reference::kid::parse(kid, &network.vectors, batch, &contexts, target, &mut follower);
         follower.finish()
     };
     batch.targets.iter().zip(decisions).map(compare).fold(Deviation::default(), Deviation::merge)
@@ -128,7 +129,7 @@ mod tests {
         let network = Arc::new(synthetic::network(&Sizes::SMALL, 1));
         let batch = synthetic::batch(&network, &[(9, 2), (1, 1)], 2);
         let mut out = Vec::new();
-        reference::open(network.clone()).worker().unwrap().parse(&batch, &mut out).unwrap();
+        reference::open(network.clone()).unwrap().worker().unwrap().parse(&batch, &mut out).unwrap();
         spoil(&mut out);
         decisions(&network, &batch, &out)
     }

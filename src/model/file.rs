@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::bert::{self, Bert, WordPiece};
 use super::calibration::Calibration;
 use super::fkg::Fkg;
 use super::network::{BiLstm, Ffn, Kid, Linear, Lstm, Network, PLACES, Tagger, Vectors};
@@ -36,6 +37,8 @@ pub struct Contents {
     pub tagger_features: Rows,
     /// The rows of KID's feature table.
     pub kid_features: Rows,
+    /// BERT's vocabulary, if KID has a BERT.
+    pub wordpiece: Option<WordPiece>,
     /// Turns KID's probabilities into scores.
     pub calibration: Calibration,
     /// What each record must bring.
@@ -89,13 +92,15 @@ impl Contents {
         }
         let tagger = tagger(file, size, tagger_features.count(), tags.len())?;
 
-        let (mut kid_features, mut calibration, mut kid) = Default::default();
-        if file.setting("architecture") == Some("kid") {
+        let (mut kid_features, mut calibration, mut kid, mut wordpiece) = Default::default();
+        if matches!(file.setting("architecture"), Some("kid" | "kid-bert")) {
             kid_features = file.rows("kid.features")?;
             calibration = Calibration::new(&file.vector("kid.calibration", 4)?);
             let node_names = file.rows("kid.nodes")?;
             let fkg = Fkg::new(&ontology, own_frames, &node_names)?;
-            kid = Some(self::kid(file, size, kid_features.count(), node_names.count(), fkg)?);
+            let bert;
+            (bert, wordpiece) = open_bert(file)?.unzip();
+            kid = Some(self::kid(file, size, kid_features.count(), node_names.count(), fkg, bert)?);
         }
         let network = Arc::new(Network { vectors, tagger, kid });
         Ok(Self {
@@ -107,6 +112,7 @@ impl Contents {
             words,
             tagger_features,
             kid_features,
+            wordpiece,
             calibration,
             needs: Needs::default(),
             network,
@@ -125,7 +131,7 @@ fn check_format(file: &Tensors<'_>) -> Result<()> {
         )));
     }
     match file.setting("architecture").unwrap_or_default() {
-        "kid" | "front-end" => Ok(()),
+        "kid" | "kid-bert" | "front-end" => Ok(()),
         other => Err(Error::Model(format!("this release does not know the architecture {other:?}; upgrade kid-infer"))),
     }
 }
@@ -135,7 +141,19 @@ fn number_setting(file: &Tensors<'_>, key: &str) -> Result<usize> {
     number.ok_or_else(|| Error::Model(format!("its metadata has no whole number for {key:?}")))
 }
 
-fn linear(file: &Tensors<'_>, name: &str, outputs: usize, inputs: usize) -> Result<Linear> {
+/// The BERT that the file goes with, if any.
+fn open_bert(file: &Tensors<'_>) -> Result<Option<(Bert, WordPiece)>> {
+    if file.setting("architecture") != Some("kid-bert") {
+        return Ok(None);
+    }
+    let about: serde_json::Value = serde_json::from_str(file.setting("bert").unwrap_or_default()).unwrap_or_default();
+    let heads = about["heads"].as_u64().ok_or_else(|| Error::Model("its metadata gives BERT no \"heads\"".into()))?;
+    let folder = std::env::var_os("KID_BERT").map(std::path::PathBuf::from);
+    let folder = folder.ok_or_else(|| Error::Model("it needs BERT; name its folder in KID_BERT".into()))?;
+    bert::read(file, heads as usize, &folder.join("model.safetensors"), &folder.join("vocab.txt")).map(Some)
+}
+
+pub(super) fn linear(file: &Tensors<'_>, name: &str, outputs: usize, inputs: usize) -> Result<Linear> {
     let weight = file.matrix(&format!("{name}.weight"), outputs, inputs)?;
     Ok(Linear { bias: file.vector(&format!("{name}.bias"), weight.rows)?, weight })
 }
@@ -180,7 +198,14 @@ fn tagger(file: &Tensors<'_>, vector_size: usize, feature_rows: usize, tags: usi
     })
 }
 
-fn kid(file: &Tensors<'_>, vector_size: usize, feature_rows: usize, node_rows: usize, fkg: Fkg) -> Result<Kid> {
+fn kid(
+    file: &Tensors<'_>,
+    vector_size: usize,
+    feature_rows: usize,
+    node_rows: usize,
+    fkg: Fkg,
+    bert: Option<Bert>,
+) -> Result<Kid> {
     let features = file.matrix("kid.features", feature_rows, ANY)?;
     let (layers, hidden) = bilstms(file, "kid", vector_size + features.columns)?;
     let target_layer = number_setting(file, "target_layer")?;
@@ -190,7 +215,12 @@ fn kid(file: &Tensors<'_>, vector_size: usize, feature_rows: usize, node_rows: u
     let nodes = file.matrix("kid.nodes", node_rows, ANY)?;
     let (d_h, d_n) = (2 * hidden, nodes.columns);
     let rgcn = |relation: &str| file.matrix(&format!("kid.rgcn.{relation}"), d_n, d_n);
+    let context = |width: usize, depth: usize| {
+        linear(file, &format!("kid.context.{depth}"), layers[depth][0].input.weight.columns, width)
+    };
+    let context = bert.iter().flat_map(|bert| (0..=target_layer).map(|depth| context(bert.shape.width, depth)));
     Ok(Kid {
+        context: context.collect::<Result<_>>()?,
         places: file.matrix("kid.places", PLACES, 8 * hidden)?,
         gcn: linear(file, "kid.gcn", d_h, d_h)?,
         span: ffn(file, "kid.span", d_n, 2 * d_h)?,
@@ -203,6 +233,7 @@ fn kid(file: &Tensors<'_>, vector_size: usize, feature_rows: usize, node_rows: u
         rgcn: [rgcn("frame_element")?, rgcn("frame_frame")?, rgcn("inter_frame")?, rgcn("intra_frame")?],
         features,
         layers,
+        bert,
         target_layer,
         nodes,
         fkg,

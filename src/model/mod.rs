@@ -1,5 +1,6 @@
 //! A model: read from its file once, prepared for a device, then immutable and shared.
 
+pub mod bert;
 mod borrow;
 pub mod calibration;
 pub mod csr;

@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::bert::Bert;
 use super::fkg::{Fkg, RELATIONS};
 
 /// A dense matrix, row by row.
@@ -109,6 +110,10 @@ pub const PLACES: usize = 48;
 pub struct Kid {
     /// A token's input is its word vector, joined with the sum of its features' rows of this table.
     pub features: Matrix,
+    /// In KID (BERT), what gives each token its context.
+    pub bert: Option<Bert>,
+    /// With BERT, one for each layer up to `target_layer`: it maps a token's context to a term of the layer's input.
+    pub context: Vec<Linear>,
     /// Equation 2: at least one layer, all of one hidden size.
     pub layers: Vec<BiLstm>,
     /// The layer where the target enters. Those below it, and its input product, serve all targets of a sentence.
@@ -148,4 +153,11 @@ pub struct Network {
     pub tagger: Tagger,
     /// Absent from a file that has only a front end.
     pub kid: Option<Kid>,
+}
+
+impl Network {
+    /// KID's BERT, if it has one.
+    pub fn bert(&self) -> Option<&Bert> {
+        self.kid.as_ref()?.bert.as_ref()
+    }
 }

@@ -66,6 +66,16 @@ impl<'a> Tensors<'a> {
         self.lender_of(key).unwrap_or(self).header.metadata().as_ref()?.get(key).map(String::as_str)
     }
 
+    /// Whether there is a tensor of this name.
+    pub fn has(&self, name: &str) -> bool {
+        self.header.info(name).is_some()
+    }
+
+    /// A tensor's shape, which must fit `wanted`.
+    pub fn shape(&self, name: &str, wanted: &[usize]) -> Result<&[usize]> {
+        Ok(&self.shaped(name, wanted)?.0.shape)
+    }
+
     fn tensor(&self, name: &str) -> Result<(&TensorInfo, &'a [u8])> {
         let Self { header, data, .. } = self.lender_of(name).unwrap_or(self);
         let info = header.info(name).ok_or_else(|| fault(name, "is missing"))?;

@@ -86,7 +86,7 @@ impl Lane {
         Ok(drafts.iter().zip(words).map(analyse).collect())
     }
 
-    /// KID, in batches of bounded size. One sentence's targets may span several.
+    /// KID, in batches of bounded size. Only a sentence that is too large for any batch has its targets in several.
     fn find_frames(
         &mut self,
         model: &Model,
@@ -103,20 +103,23 @@ impl Lane {
             plans.extend(all.into_iter().filter(may_be_wanted).map(|plan| (sentence, plan)));
         }
 
-        let mut waiting = plans.as_slice();
+        let (mut waiting, mut last_sentence) = (plans.as_slice(), None);
         while !waiting.is_empty() {
             deadline.check()?;
             self.batch.clear();
-            let mut last_sentence = None;
-            for (sentence, plan) in waiting {
-                let analysis = &analyses[*sentence];
-                if last_sentence.is_some() && self.batch.rows() + analysis.words.len() > most_rows {
+            self.batch.continued = last_sentence == Some(waiting[0].0);
+            for plans in waiting.chunk_by(|a, b| a.0 == b.0) {
+                let analysis = &analyses[plans[0].0];
+                let room = most_rows.saturating_sub(self.batch.rows()) / analysis.words.len();
+                if room < plans.len() && self.batch.rows() > 0 {
                     break;
                 }
-                if last_sentence.replace(sentence) != Some(sentence) {
-                    push_for_kid(&mut self.batch, contents, analysis);
+                push_for_kid(&mut self.batch, contents, analysis);
+                plans.iter().take(room.max(1)).for_each(|(_, plan)| plan.push(&mut self.batch, contents, analysis));
+                last_sentence = Some(plans[0].0);
+                if room < plans.len() {
+                    break;
                 }
-                plan.push(&mut self.batch, contents, analysis);
             }
             self.worker.parse(&self.batch, &mut self.decisions)?;
 
@@ -143,6 +146,9 @@ pub(super) fn push_for_kid(batch: &mut Batch, model: &Contents, sentence: &Analy
     let tokens =
         sentence.words.iter().enumerate().map(|(token, word)| (model.words.row(&word.vector_name()), rows(token)));
     batch.push_sentence(tokens, sentence.tree.heads());
+    if let Some(wordpiece) = &model.wordpiece {
+        wordpiece.push_sentence(sentence.words.iter().map(|word| word.lower.as_str()), &mut batch.pieces);
+    }
 }
 
 /// Takes each of tags, heads and lemmas from the caller if given, and else from the front end.

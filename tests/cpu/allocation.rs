@@ -36,7 +36,7 @@ fn batches_within_the_limits_of_a_warm_up_allocate_nothing() {
     for target_layer in [0, 1] {
         let network = synthetic::network(&Sizes { target_layer, ..Sizes::SMALL }, 1);
         for format in formats() {
-            let mut worker = cpu::open_as(&network, format).worker().unwrap();
+            let mut worker = cpu::open_as(&network, format).unwrap().worker().unwrap();
             worker.warm_up(limits).unwrap();
             let (mut tagged, mut decisions) = (Vec::with_capacity(limits.tokens), Vec::with_capacity(limits.targets));
             for shape in shapes {

@@ -29,7 +29,7 @@ fn check_against_the_reference(sizes: &Sizes, sentences: &[(usize, usize)]) -> u
     let (tokens, batch) = (synthetic::tokens(&network, &lengths, 2), synthetic::batch(&network, sentences, 3));
     let mut most_steps = 0;
     for format in formats() {
-        let worker = &mut *cpu::open_as(&network, format).worker().unwrap();
+        let worker = &mut *cpu::open_as(&network, format).unwrap().worker().unwrap();
         let decisions = parse(worker, &batch);
         let deviation = verify::tags(&network, &tokens, &tag(worker, &tokens));
         let deviation = deviation.merge(verify::decisions(&network, &batch, &decisions));
@@ -64,7 +64,7 @@ fn decisions_are_the_same_bits_whatever_else_is_in_the_batch() {
     for target_layer in [0, 1] {
         let network = synthetic::network(&Sizes { target_layer, hidden: 70, ..Sizes::SMALL }, 4);
         for format in formats() {
-            let engine = cpu::open_as(&network, format);
+            let engine = cpu::open_as(&network, format).unwrap();
             let together = parse(&mut *engine.clone().worker().unwrap(), &synthetic::batch(&network, &SENTENCES, 0));
             // One worker for all, so that each sentence finds the last one's leftovers in the buffers.
             let worker = &mut *engine.worker().unwrap();
@@ -81,7 +81,7 @@ fn tags_are_the_same_bits_whatever_else_is_in_the_batch() {
     let lengths: Vec<_> = (0..30).map(|sentence| 1 + sentence * 7 % 23).collect();
     let tokens = synthetic::tokens(&network, &lengths, 6);
     for format in formats() {
-        let worker = &mut *cpu::open_as(&network, format).worker().unwrap();
+        let worker = &mut *cpu::open_as(&network, format).unwrap().worker().unwrap();
         let together = tag(worker, &tokens);
         for range in (0..lengths.len()).map(|sentence| tokens.sentence(sentence)) {
             let mut alone = Tokens::default();
@@ -100,7 +100,8 @@ fn of_equal_scores_the_first_wins() {
     }
     network.tagger.distance.fill(0.0);
     for format in formats() {
-        let tagged = tag(&mut *cpu::open_as(&network, format).worker().unwrap(), &synthetic::tokens(&network, &[4], 8));
+        let tagged =
+            tag(&mut *cpu::open_as(&network, format).unwrap().worker().unwrap(), &synthetic::tokens(&network, &[4], 8));
         assert_eq!(tagged, [Tagged { tag: 0, head: 0, head_probability: 0.25 }; 4], "{format:?}");
     }
 }

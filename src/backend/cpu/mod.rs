@@ -32,13 +32,16 @@ const BATCH_ROWS: usize = 1024;
 /// Opens the back end on the instruction set that `KID_ISA` names, or else the fastest. Any `precision` but
 /// [`Precision::F32`] means int8.
 pub fn open(network: &Network, precision: Precision) -> Result<Arc<dyn Engine>> {
-    Ok(open_as(network, Format { isa: Isa::chosen()?, int8: precision != Precision::F32 }))
+    open_as(network, Format { isa: Isa::chosen()?, int8: precision != Precision::F32 })
 }
 
 /// Opens the back end on a given instruction set.
-pub fn open_as(network: &Network, format: Format) -> Arc<dyn Engine> {
+pub fn open_as(network: &Network, format: Format) -> Result<Arc<dyn Engine>> {
+    if network.bert().is_some() {
+        return Err(Error::DeviceUnavailable("the CPU back end cannot run the architecture kid-bert".into()));
+    }
     let kid = network.kid.as_ref().map(|kid| (Encoder::new(format, &network.vectors, kid), Decoder::new(format, kid)));
-    Arc::new(Cpu { isa: format.isa, tagger: Tagger::new(format, network), kid })
+    Ok(Arc::new(Cpu { isa: format.isa, tagger: Tagger::new(format, network), kid }))
 }
 
 struct Cpu {

@@ -51,6 +51,9 @@ pub struct Gpu {
 impl Gpu {
     /// Uploads the weights and runs the RGCN. Unlike [`open`], it checks nothing.
     pub fn load(network: &Network, ordinal: usize) -> Result<Arc<Self>> {
+        if network.bert().is_some() {
+            return Err(Error::DeviceUnavailable("the CUDA back end cannot run the architecture kid-bert".into()));
+        }
         let device = Device::open(ordinal)?;
         let kernels = Kernels::load(&device)?;
         let mut stream = Stream::new(&device)?;

@@ -1,20 +1,27 @@
 //! KID, as section 4 of Zheng et al. (2022) gives it. Names are the paper's.
 
-use super::layers::{Vector, add, add_scaled, bilstm, dot, embed, ffn, gcn, join, product, tanh};
-use super::{Choice, Chooser};
+use super::layers::{Vector, add, add_scaled, bilstm, dot, embed, ffn, gcn, join, linear, product, tanh};
+use super::{Choice, Chooser, bert};
+use crate::Result;
 use crate::backend::{Batch, BatchTarget, Decision, MAX_STEPS, Step};
 use crate::framenet::FrameId;
 use crate::model::network::{Kid, Vectors};
+
+/// BERT's context for each token of the batch; none without a BERT.
+pub fn contexts(kid: &Kid, batch: &Batch) -> Result<Vec<Vector>> {
+    kid.bert.as_ref().map_or(Ok(Vec::new()), |bert| bert::contexts(bert, &batch.pieces))
+}
 
 /// Finds one target's frame and arguments. The chooser is asked for the frame, then for each start, end and role.
 pub fn parse(
     kid: &Kid,
     vectors: &Vectors,
     batch: &Batch,
+    contexts: &[Vector],
     target: &BatchTarget,
     chooser: &mut impl Chooser,
 ) -> Decision {
-    let h = encode_sentence(kid, vectors, batch, target);
+    let h = encode_sentence(kid, vectors, batch, contexts, target);
     let pi_t = span(kid, &h, target.first, target.last);
 
     // Equations 5 and 6, among the frames that the lexicon allows.
@@ -77,11 +84,21 @@ fn node(kid: &Kid, node: u32) -> Vector {
 }
 
 /// Equations 2 and 3: `h = α + β` for each token of the target's sentence.
-fn encode_sentence(kid: &Kid, vectors: &Vectors, batch: &Batch, target: &BatchTarget) -> Vec<Vector> {
+fn encode_sentence(
+    kid: &Kid,
+    vectors: &Vectors,
+    batch: &Batch,
+    contexts: &[Vector],
+    target: &BatchTarget,
+) -> Vec<Vector> {
     let sentence = target.sentence as usize;
     let places: Vec<_> = batch.places_of(target).iter().map(|&place| kid.places.row(place.into())).collect();
     let mut alpha = embed(vectors, &kid.features, &batch.tokens, sentence);
     for (depth, layer) in kid.layers.iter().enumerate() {
+        if let Some(context) = kid.context.get(depth) {
+            let contexts = &contexts[batch.tokens.sentence(sentence)];
+            alpha = alpha.into_iter().zip(contexts).map(|(x, c)| add(x, &linear(context, c))).collect();
+        }
         alpha = bilstm(layer, &alpha, (depth == kid.target_layer).then_some(&places));
     }
     let tree: Vec<_> = batch.tokens.sentence(sentence).map(|token| batch.tree.neighbours(token)).collect();

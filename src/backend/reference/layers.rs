@@ -40,6 +40,12 @@ fn sigmoid(x: f32) -> f32 {
     1.0 / (1.0 + (-x).exp())
 }
 
+pub fn softmax(scores: &[f32]) -> Vector {
+    let most = scores.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+    let total: f32 = scores.iter().map(|score| (score - most).exp()).sum();
+    scores.iter().map(|score| (score - most).exp() / total).collect()
+}
+
 pub fn product(matrix: &Matrix, x: &[f32]) -> Vector {
     (0..matrix.rows).map(|row| dot(matrix.row(row), x)).collect()
 }

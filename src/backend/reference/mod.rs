@@ -2,6 +2,7 @@
 //!
 //! Start with `kid.rs`, which follows section 4 of Zheng et al. (2022).
 
+pub mod bert;
 pub(super) mod kid;
 mod layers;
 pub(super) mod tagger;
@@ -9,6 +10,7 @@ pub(super) mod tagger;
 use std::sync::Arc;
 
 use super::{Batch, Decision, Engine, Limits, Tagged, Tokens, Worker};
+use crate::model::bert::Bert;
 use crate::model::network::Network;
 use crate::{Error, Result};
 
@@ -26,11 +28,9 @@ pub(super) trait Chooser {
 
     /// Picks a label from the softmax of its scores.
     fn choose_by_score(&mut self, scores: impl Iterator<Item = (u32, f32)>) -> Choice {
-        let scores: Vec<_> = scores.collect();
-        let most = scores.iter().map(|&(_, score)| score).fold(f32::NEG_INFINITY, f32::max);
-        let total: f32 = scores.iter().map(|(_, score)| (score - most).exp()).sum();
-        let choice = |&(label, score): &(u32, f32)| Choice { label, probability: (score - most).exp() / total };
-        self.choose(&scores.iter().map(choice).collect::<Vec<_>>())
+        let (labels, scores): (Vec<_>, Vec<_>) = scores.unzip();
+        let choices = labels.into_iter().zip(layers::softmax(&scores));
+        self.choose(&choices.map(|(label, probability)| Choice { label, probability }).collect::<Vec<_>>())
     }
 }
 
@@ -47,9 +47,14 @@ impl Chooser for Greedy {
 #[derive(Clone)]
 struct Reference(Arc<Network>);
 
-/// Opens the reference back end.
-pub fn open(network: Arc<Network>) -> Arc<dyn Engine> {
-    Arc::new(Reference(network))
+/// Opens the reference back end. It takes all of BERT into memory, so that it needs no file later.
+pub fn open(mut network: Arc<Network>) -> Result<Arc<dyn Engine>> {
+    if let Some(bert) = network.bert().map(Bert::held).transpose()?
+        && let Some(kid) = &mut Arc::make_mut(&mut network).kid
+    {
+        kid.bert = Some(bert);
+    }
+    Ok(Arc::new(Reference(network)))
 }
 
 impl Engine for Reference {
@@ -74,7 +79,9 @@ impl Worker for Reference {
 
     fn parse(&mut self, batch: &Batch, out: &mut Vec<Decision>) -> Result<()> {
         let kid = self.0.kid.as_ref().ok_or_else(|| Error::Model("this model has only a front end".into()))?;
-        *out = batch.targets.iter().map(|t| kid::parse(kid, &self.0.vectors, batch, t, &mut Greedy)).collect();
+        let contexts = kid::contexts(kid, batch)?;
+        *out =
+            batch.targets.iter().map(|t| kid::parse(kid, &self.0.vectors, batch, &contexts, t, &mut Greedy)).collect();
         Ok(())
     }
 

@@ -1,0 +1,163 @@
+//! Reads BERT from Hugging Face's files, and merges the model file's adapters into it.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::{Bert, Embeddings, Layer, Norm, Shape, Weights, WordPiece};
+use crate::model::file::linear;
+use crate::model::network::{Linear, Matrix};
+use crate::model::tensors::{ANY, Tensors, fault};
+use crate::{Error, Result};
+
+/// A layer's linears: our name for each, and Hugging Face's.
+const LINEARS: [(&str, &str); 6] = [
+    ("query", "attention.self.query"),
+    ("key", "attention.self.key"),
+    ("value", "attention.self.value"),
+    ("attended", "attention.output.dense"),
+    ("intermediate", "intermediate.dense"),
+    ("output", "output.dense"),
+];
+
+const PIECES: &str = "embeddings.word_embeddings.weight";
+const POSITIONS: &str = "embeddings.position_embeddings.weight";
+
+/// The outputs and inputs of each of [`LINEARS`].
+fn sizes(Shape { width, inner, .. }: Shape) -> [(usize, usize); 6] {
+    [(width, width), (width, width), (width, width), (width, width), (inner, width), (width, inner)]
+}
+
+/// BERT's open file, and the adapters that go with it.
+#[derive(Debug)]
+pub struct Checkpoint {
+    path: PathBuf,
+    file: File,
+    modified: Option<SystemTime>,
+    /// For each layer, one for each of [`LINEARS`].
+    adapters: Vec<Vec<Option<Adapter>>>,
+}
+
+/// Reads the `bert.*` tensors of a `model` file, and opens the BERT that they go with.
+pub fn read(model: &Tensors<'_>, heads: usize, weights: &Path, vocabulary: &Path) -> Result<(Bert, WordPiece)> {
+    let file = File::open(weights).map_err(|error| unusable(weights, error))?;
+    let mut checkpoint = Checkpoint { path: weights.into(), modified: modified(&file), file, adapters: Vec::new() };
+    let (mix, centre) = (model.vector("bert.mix", ANY)?, model.vector("bert.centre", ANY)?);
+    let scale = model.vector("bert.scale", centre.len())?;
+    let shape = checkpoint.with_tensors(|file, prefix| shape(file, prefix, centre.len(), heads, mix.len()))?;
+    for depth in 0..mix.len() {
+        let adapter = |((name, _), size)| Adapter::read(model, &format!("bert.adapters.{depth}.{name}"), size);
+        checkpoint.adapters.push(LINEARS.into_iter().zip(sizes(shape)).map(adapter).collect::<Result<_>>()?);
+    }
+
+    let lines = std::fs::read_to_string(vocabulary).map_err(|error| unusable(vocabulary, error))?;
+    let wordpiece = WordPiece::new(&lines, shape).map_err(|error| unusable(vocabulary, error))?;
+    Ok((Bert { shape, mix, centre, scale, weights: Arc::new(Weights::Stored(checkpoint)) }, wordpiece))
+}
+
+fn unusable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::Model(format!("BERT's file {} is unusable: {cause}", path.display()))
+}
+
+fn modified(file: &File) -> Option<SystemTime> {
+    file.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+fn shape(file: &Tensors<'_>, prefix: &str, width: usize, heads: usize, layers: usize) -> Result<Shape> {
+    let rows = |name: &str| Ok::<_, Error>(file.shape(&format!("{prefix}{name}"), &[ANY, width])?[0]);
+    let (pieces, positions) = (rows(PIECES)?, rows(POSITIONS)?);
+    let inner = rows(&format!("encoder.layer.{}.intermediate.dense.weight", layers - 1))?;
+    if positions < 3 {
+        return Err(fault(POSITIONS, "has no room for a piece between [CLS] and [SEP]"));
+    }
+    if !width.is_multiple_of(heads) {
+        return Err(Error::Model(format!("its width of {width} cannot be shared among {heads} heads")));
+    }
+    Ok(Shape { pieces, positions, width, heads, inner })
+}
+
+impl Checkpoint {
+    /// Calls `read` with the file's tensors and the prefix of their names. A map that lasts only so long keeps the
+    /// pages that were read out of the resident memory.
+    fn with_tensors<T>(&self, read: impl FnOnce(&Tensors<'_>, &str) -> Result<T>) -> Result<T> {
+        if modified(&self.file) != self.modified {
+            return Err(unusable(&self.path, "it has changed since the model was opened"));
+        }
+        // SAFETY: the map is only read, and is gone when this call returns. As with any map, the file must not be
+        // rewritten in place during the call; replacing it by a rename is safe.
+        let bytes = unsafe { memmap2::Mmap::map(&self.file) }.map_err(|error| unusable(&self.path, error))?;
+        Tensors::new(&bytes)
+            .and_then(|file| read(&file, if file.has(&format!("bert.{PIECES}")) { "bert." } else { "" }))
+            .map_err(|error| unusable(&self.path, error))
+    }
+
+    pub(super) fn embeddings(&self, shape: Shape) -> Result<Embeddings> {
+        self.with_tensors(|file, prefix| {
+            let table = |name: &str, rows: usize| file.matrix(&format!("{prefix}{name}"), rows, shape.width);
+            let mut positions = table(POSITIONS, shape.positions)?;
+            let types = table("embeddings.token_type_embeddings.weight", ANY)?;
+            positions.data.iter_mut().zip(types.row(0).iter().cycle()).for_each(|(sum, term)| *sum += term);
+            let norm = norm(file, &format!("{prefix}embeddings"), shape.width)?;
+            Ok(Embeddings { pieces: table(PIECES, shape.pieces)?, positions, norm })
+        })
+    }
+
+    pub(super) fn layer(&self, shape: Shape, depth: usize) -> Result<Layer> {
+        self.with_tensors(|file, prefix| {
+            let layer = format!("{prefix}encoder.layer.{depth}");
+            let [query, key, value, attended, intermediate, output] = std::array::from_fn(|which| {
+                let (outputs, inputs) = sizes(shape)[which];
+                let mut linear = linear(file, &format!("{layer}.{}", LINEARS[which].1), outputs, inputs)?;
+                self.adapters[depth][which].iter().for_each(|adapter| adapter.merge_into(&mut linear));
+                Ok::<_, Error>(linear)
+            });
+            Ok(Layer {
+                query: query?,
+                key: key?,
+                value: value?,
+                attended: attended?,
+                attended_norm: norm(file, &format!("{layer}.attention.output"), shape.width)?,
+                intermediate: intermediate?,
+                output: output?,
+                output_norm: norm(file, &format!("{layer}.output"), shape.width)?,
+            })
+        })
+    }
+}
+
+/// Older files call the gain and the shift `gamma` and `beta`.
+fn norm(file: &Tensors<'_>, module: &str, width: usize) -> Result<Norm> {
+    let name = |part: &str| format!("{module}.LayerNorm.{part}");
+    let (gain, shift) = if file.has(&name("gamma")) { ("gamma", "beta") } else { ("weight", "bias") };
+    Ok(Norm { gain: file.vector(&name(gain), width)?, shift: file.vector(&name(shift), width)? })
+}
+
+/// A low-rank change of a weight (Hu et al., 2022).
+#[derive(Debug)]
+struct Adapter {
+    /// Rank × inputs.
+    down: Matrix,
+    /// Outputs × rank.
+    up: Matrix,
+}
+
+impl Adapter {
+    fn read(model: &Tensors<'_>, name: &str, (outputs, inputs): (usize, usize)) -> Result<Option<Self>> {
+        let (down, up) = (format!("{name}.down"), format!("{name}.up"));
+        if !model.has(&down) && !model.has(&up) {
+            return Ok(None);
+        }
+        let down = model.matrix(&down, ANY, inputs)?;
+        Ok(Some(Self { up: model.matrix(&up, outputs, down.rows)?, down }))
+    }
+
+    /// `weight += up · down`.
+    fn merge_into(&self, Linear { weight, .. }: &mut Linear) {
+        for (output, weights) in weight.data.chunks_exact_mut(weight.columns).enumerate() {
+            for (rank, factor) in self.up.row(output).iter().enumerate() {
+                weights.iter_mut().zip(self.down.row(rank)).for_each(|(weight, down)| *weight += factor * down);
+            }
+        }
+    }
+}

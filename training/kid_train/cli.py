@@ -7,7 +7,7 @@ import os
 import sys
 import tempfile
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 
@@ -16,7 +16,7 @@ from .borrowing import BUNDLED
 from .engine import Engine
 from .files import Record, TrainingError
 from .pipeline import Pipeline, Sources
-from .settings import PRESETS, Phase, Recipe, changed
+from .settings import BERT_PRESETS, PRESETS, Recipe, changed
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ def arguments() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="kid-train", description="Trains model files for kid-infer.")
     commands = parser.add_subparsers(dest="command", required=True)
 
-    def command(name: str, purpose: str, out: str, settings: Recipe | Phase) -> argparse.ArgumentParser:
+    def command(name: str, purpose: str, out: str, settings: Any) -> argparse.ArgumentParser:
         own = commands.add_parser(name, help=purpose, description=purpose)
         add = own.add_argument
         add("-o", "--out", type=Path, required=True, help=out)
@@ -35,12 +35,17 @@ def arguments() -> argparse.ArgumentParser:
         add("--set", action="append", default=[], metavar="A.B=VALUE", help=f"change one setting of {defaults}")
         return own
 
-    def from_framenet(name: str, purpose: str, out: str, preset: str) -> argparse.ArgumentParser:
-        own = command(name, f"{purpose}; run it again to resume", out, PRESETS[preset])
+    def with_corpus(name: str, purpose: str, out: str, presets: dict[str, T], preset: str) -> argparse.ArgumentParser:
+        own = command(name, f"{purpose}; run it again to resume", out, presets[preset])
         add = own.add_argument
         add("framenet", type=Path, help="FrameNet's folder or zip")
         add("--work", type=Path, required=True, help="a folder for checkpoints and each stage's result")
-        add("--preset", choices=PRESETS, default=preset, help=f"the recipe (default: {preset})")
+        add("--preset", choices=presets, default=preset, help=f"the recipe (default: {preset})")
+        return own
+
+    def from_framenet(name: str, purpose: str, out: str, preset: str) -> argparse.ArgumentParser:
+        own = with_corpus(name, purpose, out, PRESETS, preset)
+        add = own.add_argument
         add("--front-end", type=Path, help="take the vectors and the front end from this model file")
         add("--corpora", type=Path, help="the folder with NLTK's wordnet and texts (default: the one with FrameNet)")
         add("--teacher", default="en_core_web_lg", help="the spaCy pipeline that labels tags and heads")
@@ -49,6 +54,13 @@ def arguments() -> argparse.ArgumentParser:
 
     add = from_framenet("train", "go from FrameNet to a model file", "the model file to write", "bundled").add_argument
     add("--start", type=Path, help="train the KID of this model file further, with its sizes and its front end")
+    add("--taught-by", type=Path, metavar="FILE", help="also pretrain on plain text that this model labels")
+
+    add = with_corpus(
+        "bert", "make KID (BERT) from a KID", "the model file to write", BERT_PRESETS, "adapters"
+    ).add_argument
+    add("--start", type=Path, default=BUNDLED, help="the KID to start from (default: the checkout's)")
+    add("--bert", default="google-bert/bert-base-uncased", help="a repository on Hugging Face's hub, or a folder")
 
     add = from_framenet(
         "ablate", "train and score KID without some parts", "a folder for this run", "short"
@@ -91,8 +103,24 @@ def run(given: argparse.Namespace) -> Record:
             )
             return tuning.tune(engine, files, with_settings(tuning.PHASE, given.set), given.seed)
 
+    if given.command == "bert":
+        # Importing `transformers` takes seconds, which the other commands need not wait for.
+        from .bert import source, training
+
+        recipe = with_settings(BERT_PRESETS[given.preset], given.set)
+        pipeline = Pipeline(engine, Sources(given.framenet, start=given.start), Recipe(), given.work)
+        return training.run(pipeline, recipe, source.Source.find(given.bert), given.out)
+
     corpora, vectors = given.corpora or given.framenet.parent, given.vectors or given.teacher
-    sources = Sources(given.framenet, corpora, given.teacher, vectors, given.front_end, vars(given).get("start"))
+    sources = Sources(
+        given.framenet,
+        corpora,
+        given.teacher,
+        vectors,
+        given.front_end,
+        vars(given).get("start"),
+        vars(given).get("taught_by"),
+    )
     pipeline = Pipeline(engine, sources, with_settings(PRESETS[given.preset], given.set), given.work)
     if given.command == "ablate":
         return experiments.ablate(pipeline, given.without, given.few_shot, given.split, given.out)

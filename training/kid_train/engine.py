@@ -1,6 +1,7 @@
 """Runs `kid-infer`, which holds all the linguistics: the corpus reader, the tokenizer, the features, the scorer."""
 
 import json
+import os
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -8,15 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
 from .files import Record, TrainingError
 
 
 @dataclass(frozen=True)
 class Engine:
-    """A `kid-infer` program, and how many threads it may use."""
+    """A `kid-infer` program, and how many threads it may use, and the folder of the BERT that its models read."""
 
     program: str
     threads: int = 1
+    bert: Path | None = None
 
     def run(self, *arguments: str | Path, records: Iterable[Record] = ()) -> Iterator[Record]:
         """Feeds it JSON Lines, and yields those that it prints."""
@@ -36,8 +40,11 @@ class Engine:
         return printed
 
     def _start(self, arguments: tuple[str | Path, ...], stdin: Any) -> "subprocess.Popen[str]":
+        variables = os.environ | ({"KID_BERT": str(self.bert)} if self.bert else {})
         try:
-            return subprocess.Popen([self.program, *arguments], stdin=stdin, stdout=subprocess.PIPE, encoding="utf-8")
+            return subprocess.Popen(
+                [self.program, *arguments], stdin=stdin, stdout=subprocess.PIPE, encoding="utf-8", env=variables
+            )
         except OSError as error:
             cure = "build it with `cargo build --release`, and name it with --engine"
             raise TrainingError(f"cannot run {self.program}: {error.strerror}; {cure}") from error
@@ -66,6 +73,13 @@ class Engine:
         )
         flags = ["--threads", str(self.threads), *(["--matches"] if matches else [])]
         return self.run("features", "--weights", front_end, *flags, records=requests)
+
+    def write_contexts(self, model: Path, lines: Iterable[Record], out: Path) -> None:
+        """Writes what a KID (BERT) makes of each token, as rows of f16."""
+        requests = ({"tokens": line["tokens"]} for line in lines)
+        flags = ["--weights", str(model), "--threads", str(self.threads), "--contexts", str(out)]
+        for _ in tqdm(self.run("features", *flags, records=requests), "BERT", unit=" sentences", mininterval=2):
+            pass
 
     def parse(self, model: Path, records: Iterable[Record], *flags: str) -> Iterator[Record]:
         """The sentences of some records."""

@@ -4,7 +4,7 @@ import math
 import random
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TypeVar
@@ -73,33 +73,36 @@ def rate_share(phase: Phase, step: int, steps: int) -> float:
     return min(warm_up, decay * math.pow(0.6, stairs))
 
 
-def adamw(network: Network, phase: Phase) -> torch.optim.AdamW:
-    """Each group's `peak` is its highest rate."""
+def adamw(network: nn.Module, phase: Phase, rates: Mapping[Tensor, float]) -> torch.optim.AdamW:
+    """Each group's `peak` is its highest rate. The weights in `rates` have their own."""
     layers = (module for module in network.modules() if isinstance(module, nn.Linear | nn.LSTM))
-    matrices = [weight for layer in layers for weight in layer.parameters() if weight.ndim == 2]
-    others = [weight for weight in network.parameters() if all(weight is not matrix for matrix in matrices)]
+    matrices = [weight for layer in layers for weight in layer.parameters() if weight.ndim == 2 and weight not in rates]
+    taken = {*matrices, *rates}
+    others = [weight for weight in network.parameters() if weight not in taken]
     groups = [
         {"params": matrices, "peak": phase.rate},
         {"params": [weight for weight in others if weight.ndim == 2], "peak": phase.rate * TABLE_RATE},
         {"params": [weight for weight in others if weight.ndim < 2], "peak": phase.rate, "weight_decay": 0.0},
+        *({"params": [weight], "peak": rate, "weight_decay": 0.0} for weight, rate in rates.items()),
     ]
     return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=phase.weight_decay, fused=True)
 
 
 def fit(
-    network: Network,
+    network: nn.Module,
     loss: Callable[[list[T]], Tensor],
     steps: Sequence[list[list[T]]],
     phase: Phase,
     seed: int,
     checkpoint: Path,
+    rates: Mapping[Tensor, float] | None = None,
 ) -> None:
     """Takes the steps that `checkpoint` has not. `loss` sums over a batch."""
-    optimiser = adamw(network, phase)
+    optimiser = adamw(network, phase, rates or {})
     run = {"phase": asdict(phase), "steps": len(steps), "seed": seed}
     done = 0
     if checkpoint.exists():
-        saved = torch.load(checkpoint, map_location=network.features.device)
+        saved = torch.load(checkpoint, map_location=next(network.parameters()).device)
         if saved["run"] != run:
             raise TrainingError(f"{checkpoint} is from another recipe or corpus; remove it, or use another --work")
         network.load_state_dict(saved["network"])
@@ -107,7 +110,9 @@ def fit(
         done = saved["done"]
 
     network.train()
-    network.dropout = phase.dropout
+    for part in network.modules():
+        if isinstance(part, Network):
+            part.dropout = phase.dropout
     saved_at, recent = time.monotonic(), None
     progress = tqdm(
         range(done, len(steps)), checkpoint.stem, initial=done, total=len(steps), mininterval=2, smoothing=0.02

@@ -35,6 +35,10 @@ class Kid(Network):
         self.prior_mix = nn.Parameter(torch.tensor(PRIOR_MIX))
         self.context = nn.ModuleList()
 
+    def free_priors(self) -> None:
+        """Lets a KID from a file, whose priors came mixed already, learn its mix of the counts anew."""
+        self.prior_mix = nn.Parameter(torch.tensor(PRIOR_MIX))
+
     def add_context(self, width: int) -> None:
         """Lets BERT's vector for each token join the input of the layers up to the target's. At first it adds 0."""
         sizes = [self.vectors.shape[1] + self.features.shape[1]] + [self.gcn.in_features] * self.target_layer

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 import torch
@@ -11,7 +12,7 @@ from .engine import Engine
 from .examples import Batch, Example, Senses, encode
 from .files import Record
 from .fkg import Graph
-from .kid import PRIOR_MIX, Kid
+from .kid import Kid
 from .model_file import Model
 from .settings import Phase, Recipe
 from .tables import GrowingRows, Rows
@@ -33,9 +34,17 @@ class Lessons:
         full_text: list[Record],
         exemplars: list[Record],
         features: Rows | None = None,
+        senses: Senses | None = None,
+        taught: Sequence[Record] = (),
     ) -> None:
-        self.graph, self.senses = graph, Senses(full_text, exemplars)
-        gold = [*full_text, *(line for line in exemplars if len(line["tokens"]) <= LONGEST_EXEMPLAR)]
+        self.graph, self.senses = graph, senses or Senses(full_text, exemplars)
+        # A teacher's sentences are running text, but none of their labels is among the senses' counts.
+        parts = [
+            [line for line in full_text if line["frames"]],
+            [line for line in exemplars if line["frames"] and len(line["tokens"]) <= LONGEST_EXEMPLAR],
+            [line | {"document": ""} for line in taught if line["frames"]],
+        ]
+        gold = list(chain.from_iterable(parts))
 
         # Features get their rows by frequency, which is known only at the end. Until then they are numbered as met.
         met = GrowingRows()
@@ -44,17 +53,27 @@ class Lessons:
         renumbered = self.features.of(met.counts)
         for example in examples:
             example.features[:] = renumbered[example.features]
-        annotated = sum(bool(line["frames"]) for line in full_text)
-        self.full_text, self.exemplars = examples[:annotated], examples[annotated:]
+        rest = iter(examples)
+        self.full_text, self.exemplars, self.taught = (list(islice(rest, len(part))) for part in parts)
 
 
-def fit(
-    kid: Kid, epoch: Callable[[random.Random], Sequence[Example]], phase: Phase, seed: int, checkpoint: Path
-) -> None:
+Epoch = Callable[[random.Random], Sequence[Example]]
+
+
+def with_replay(full_text: list[Example], exemplars: list[Example], share: float) -> Epoch:
+    """A few exemplars in each epoch of tuning keep alive the frames that the full text lacks."""
+    count = min(len(exemplars), round(share * sum(len(example.targets) for example in full_text)))
+    return lambda chance: full_text + chance.sample(exemplars, count)
+
+
+def plan(epoch: Epoch, phase: Phase, seed: int) -> list[list[list[Example]]]:
+    return fitting.plan(epoch, lambda example: len(example.words), lambda example: len(example.targets), phase, seed)
+
+
+def fit(kid: Kid, epoch: Epoch, phase: Phase, seed: int, checkpoint: Path) -> None:
     """One phase, on a GPU if there is one."""
-    device = fitting.best_device()
+    device, steps = fitting.best_device(), plan(epoch, phase, seed)
     kid.to(device)
-    steps = fitting.plan(epoch, lambda example: len(example.words), lambda example: len(example.targets), phase, seed)
     fitting.fit(kid, lambda batch: objective.loss(kid, Batch.of(batch, device), phase), steps, phase, seed, checkpoint)
     kid.cpu()
 
@@ -63,23 +82,25 @@ def train(model: Model, lessons: Lessons, recipe: Recipe, work: Path, build: Cal
     """Gives `model` its KID, or goes on with the one that it has, and gives it its sense priors."""
     torch.manual_seed(recipe.seed)
     kid = model.kid or build(recipe.kid_sizes, model.vectors.tensor(), len(lessons.features), lessons.graph)
-    kid.prior_mix = torch.nn.Parameter(torch.tensor(PRIOR_MIX))
+    kid.free_priors()
     full_text, exemplars = lessons.full_text, lessons.exemplars
-    fit(kid, lambda _: full_text + exemplars, recipe.pretraining, recipe.seed, work / "pretraining.pt")
-    # A few exemplars in each epoch of tuning keep alive the frames that the full text lacks.
-    replayed = min(len(exemplars), round(recipe.replay * sum(len(example.targets) for example in full_text)))
+    with_teacher = with_replay(full_text + lessons.taught, exemplars, recipe.taught_replay)
     fit(
         kid,
-        lambda chance: full_text + chance.sample(exemplars, replayed),
-        recipe.tuning,
+        with_teacher if lessons.taught else lambda _: full_text + exemplars,
+        recipe.pretraining,
         recipe.seed,
-        work / "tuning.pt",
+        work / "pretraining.pt",
     )
+    fit(kid, with_replay(full_text, exemplars, recipe.replay), recipe.tuning, recipe.seed, work / "tuning.pt")
+    model.kid, model.kid_features, model.senses = kid, lessons.features, priors(kid, lessons.senses)
+    return kid
 
-    model.kid, model.kid_features = kid, lessons.features
-    mix, senses = kid.prior_mix.tolist(), lessons.senses
-    model.senses = {
+
+def priors(kid: Kid, senses: Senses) -> dict[str, float]:
+    """The model file's `senses`: each one's counts, under the mix that KID has learned."""
+    mix = kid.prior_mix.tolist()
+    return {
         f"{unit} {frame}": sum(weight * count for weight, count in zip(mix, senses.evidence(unit, frame), strict=True))
         for unit, frame in senses.full_text | senses.exemplars
     }
-    return kid

@@ -21,6 +21,7 @@ from .tables import Rows, Vectors
 from .tagger import Tagger
 
 FORMAT_VERSION = 1
+UNCALIBRATED = (1.0, 0.0, 1.0, 0.0)
 DIRECTIONS = {"forward": "", "backward": "_reverse"}
 
 
@@ -47,7 +48,7 @@ class Model:
     kid: Kid | None = None
     kid_features: Rows = field(default_factory=lambda: Rows([]))
     bert: BertPart | None = None
-    calibration: list[float] = field(default_factory=lambda: [1.0, 0.0, 1.0, 0.0])
+    calibration: list[float] = field(default_factory=lambda: list(UNCALIBRATED))
     card: Record = field(default_factory=dict)
 
 

@@ -5,11 +5,13 @@ from collections import Counter
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from tqdm import tqdm
+
 from . import calibration, distillation, kid_training, lemmas, model_file, target_filter, teacher, texts, vectors
 from .engine import Engine
 from .files import Record, TrainingError, read_records, say, write_records
 from .fkg import Graph
-from .model_file import Model
+from .model_file import UNCALIBRATED, Model
 from .settings import Recipe
 
 # The share of the teacher's sentences that the tagger never sees, and is measured on.
@@ -27,11 +29,12 @@ CREDITS = [
 @dataclass(frozen=True)
 class Sources:
     framenet: Path
-    corpora: Path  # NLTK's folder of that name, for WordNet and the front end's text
-    teacher: str
-    vectors: str
+    corpora: Path = Path()  # NLTK's folder of that name, for WordNet and the plain text
+    teacher: str = ""  # of the front end
+    vectors: str = ""
     front_end: Path | None = None
     start: Path | None = None  # a model whose KID is trained further
+    taught_by: Path | None = None  # a model that labels frames in plain text, for KID to learn from
 
 
 @dataclass(frozen=True)
@@ -44,23 +47,36 @@ class Pipeline:
     def run(self, out: Path) -> Record:
         """Writes the model file, and returns its scores on dev."""
         front_end, model = self.base(self.work)
-        full_text, dev = self.split("train"), self.corpus() / "dev.jsonl"
+        full_text = self.split("train")
         say("reading the corpus through the front end")
         graph, known = Graph(model.ontology), model.kid_features if model.kid else None
         lessons = kid_training.Lessons(
-            self.engine, front_end, model.vectors.rows, graph, full_text, self.exemplars(), known
+            self.engine,
+            front_end,
+            model.vectors.rows,
+            graph,
+            full_text,
+            self.exemplars(),
+            known,
+            taught=self.taught_frames(),
         )
         kid_training.train(model, lessons, self.recipe, self.work)
 
-        say("fitting the target filter and the calibration")
+        say("fitting the target filter")
         model.targets = target_filter.train(self.engine, front_end, full_text, self.split("dev"))
-        draft = self.work / "draft.safetensors"
+        return self.finish(model, {"name": "KID", "recipe": asdict(self.recipe), "data": CREDITS}, out)
+
+    def finish(self, model: Model, card: Record, out: Path, *, borrow: bool = False) -> Record:
+        """Calibrates the model and scores it on dev, then writes it with its card."""
+        say("calibrating, and scoring dev")
+        draft, dev = self.work / "draft.safetensors", self.corpus() / "dev.jsonl"
+        model.calibration = list(UNCALIBRATED)
         model_file.save(model, draft)
         model.calibration = calibration.fit(self.engine, draft, dev)
         model_file.save(model, draft)
         scores = {name: x for name, x in self.engine.evaluate(draft, dev).items() if isinstance(x, float)}
-        model.card |= {"name": "KID", "dev": scores, "recipe": asdict(self.recipe), "data": CREDITS}
-        model_file.save(model, out)
+        model.card |= card | {"dev": scores}
+        model_file.save(model, out, borrow=borrow)
         return scores
 
     def base(self, folder: Path) -> tuple[Path, Model]:
@@ -101,6 +117,17 @@ class Pipeline:
                 self.engine, self.corpus(), self.sources.corpora, recipe.teacher_exemplars, recipe.seed
             )
             write_records(path, teacher.label(self.sources.teacher, sentences))
+        return list(read_records(path))
+
+    def taught_frames(self) -> list[Record]:
+        """Plain text with the frames that the model `taught_by` finds in it."""
+        path, teacher, recipe = self.work / "taught-frames.jsonl", self.sources.taught_by, self.recipe
+        if teacher is None:
+            return []
+        if not path.exists():
+            plain = texts.unlabelled(self.corpus(), self.sources.corpora, recipe.taught_sentences, recipe.seed)
+            parsed = self.engine.parse(teacher, ({"tokens": tokens} for tokens in plain))
+            write_records(path, tqdm(parsed, "labelling", len(plain), mininterval=2))
         return list(read_records(path))
 
     def front_end(self) -> Path:

@@ -59,6 +59,8 @@ class Recipe:
     pretraining: Phase = Phase(epochs=3, batch=112, rate=2e-3, dropout=0.15, final_rate=0.1)
     tuning: Phase = Phase(epochs=5, batch=80, rate=6e-4, dropout=0.3, decay_from=0.1)
     replay: float = 0.3  # exemplars in each epoch of tuning, as a share of the full text's targets
+    taught_sentences: int = 30_000  # how many a teacher labels, if there is one
+    taught_replay: float = 0.4  # exemplars beside them, as a share of their targets
 
 
 TABLE_7 = Phase(
@@ -72,6 +74,37 @@ PRESETS = {
         kid_sizes=KidSizes(features=64, hidden=96, node=128, ffn=128),
         pretraining=replace(Recipe.pretraining, epochs=0),
         tuning=Phase(epochs=3, batch=48, rate=4e-3, dropout=0.1, decay_from=0.4),
+        replay=0,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class BertRecipe:
+    """What turns a trained KID into KID (BERT). The defaults made the shipped one."""
+
+    seed: int = 1
+    layers: int = 10  # BERT's layers above these never run
+    mixed_layers: int = 5  # a token's context starts as the mean of the top ones
+    exemplars: int = 50_000
+    pretraining: Phase = Phase(epochs=3, batch=128, rate=1.2e-3, dropout=0.15, final_rate=0.1)
+    tuned_layers: int = 5  # the top ones; 0 leaves BERT frozen
+    rank: int = 16  # of their adapters; 0 tunes all of their weights
+    bert_rate: float = 7e-4
+    tuning: Phase = Phase(epochs=3, batch=80, rate=3e-4, dropout=0.25, decay_from=0.2)
+    replay: float = 0.2
+
+
+BERT_PRESETS = {
+    "adapters": BertRecipe(),
+    # Full fine-tuning, at the rate of the paper's Table 8. It wants a GPU, and the exemplars' contexts take 6 GiB.
+    "full": BertRecipe(
+        layers=12,
+        exemplars=200_000,
+        tuned_layers=12,
+        rank=0,
+        bert_rate=1e-5,
+        tuning=replace(BertRecipe.tuning, epochs=20, batch=32, rate=1e-4),
         replay=0,
     ),
 }

@@ -1,4 +1,4 @@
-"""Gathers the sentences that the front end learns from, none of which is a dev or test sentence."""
+"""Gathers the plain sentences that a teacher labels, none of which is a dev or test sentence."""
 
 import random
 import re
@@ -11,6 +11,7 @@ from .files import read_records
 Sentence = list[str]
 
 LONGEST = 70
+TAUGHT_LENGTHS = range(5, 51)
 BOOKS = ("bryant-stories", "carroll-alice", "chesterton-brown", "chesterton-thursday")
 # A sentence this long does not occur in two documents by chance.
 TELLING_LETTERS = 40
@@ -24,17 +25,14 @@ def gather(engine: Engine, corpus: Path, nltk: Path, exemplars: int, seed: int) 
         pool = list(sentences)
         return chance.sample(pool, min(count, len(pool)))
 
-    def framenet(name: str) -> Iterator[Sentence]:
-        return (record["tokens"] for record in read_records(corpus / f"{name}.jsonl"))
-
     def prose(paths: Iterable[Path]) -> Iterator[Sentence]:
         return engine.sentences(path.read_text(encoding="latin-1") for path in sorted(paths))
 
-    held_out = set(map(letters, framenet("held_out")))
+    held_out = set(map(letters, framenet(corpus, "held_out")))
     sentences = [
-        *framenet("train"),
-        *framenet("unannotated"),
-        *sample(framenet("exemplars"), exemplars),
+        *framenet(corpus, "train"),
+        *framenet(corpus, "unannotated"),
+        *sample(framenet(corpus, "exemplars"), exemplars),
         *masc(nltk / "masc_tagged", held_out),
         *sample(engine.sentences(wordnet_examples(nltk / "wordnet")), exemplars // 2),
         *sample(prose(path for path in nltk.glob("gutenberg/*.txt") if path.stem in BOOKS), exemplars // 6),
@@ -42,6 +40,24 @@ def gather(engine: Engine, corpus: Path, nltk: Path, exemplars: int, seed: int) 
     ]
     kept = {key: tokens for tokens in sentences if len(tokens) <= LONGEST and (key := letters(tokens)) not in held_out}
     return [line["forms"] for line in engine.tagger_features(sample(kept.values(), len(kept)))]
+
+
+def unlabelled(corpus: Path, nltk: Path, count: int, seed: int) -> list[Sentence]:
+    """Sentences for a teacher to find frames in. Those most like FrameNet's running text come first."""
+    chance = random.Random(seed)
+    held_out = set(map(letters, framenet(corpus, "held_out")))
+    taken, kept = held_out | set(map(letters, framenet(corpus, "train"))), list[Sentence]()
+    for source in framenet(corpus, "unannotated"), masc(nltk / "masc_tagged", held_out), framenet(corpus, "exemplars"):
+        pool = {
+            key: tokens for tokens in source if len(tokens) in TAUGHT_LENGTHS and (key := letters(tokens)) not in taken
+        }
+        taken |= pool.keys()
+        kept += chance.sample(list(pool.values()), min(len(pool), count - len(kept)))
+    return kept
+
+
+def framenet(corpus: Path, name: str) -> Iterator[Sentence]:
+    return (record["tokens"] for record in read_records(corpus / f"{name}.jsonl"))
 
 
 def letters(tokens: Sentence) -> str:

@@ -1,0 +1,1 @@
+"""KID (BERT): the same parser, which also reads what BERT makes of each token."""

@@ -1,0 +1,131 @@
+"""From a trained KID to KID (BERT): first over BERT's cached outputs, then with BERT's top layers learning too."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .. import fitting, kid_training, model_file, objective
+from ..examples import Batch, Example, Senses
+from ..files import Record, TrainingError, replacing, say
+from ..fkg import Graph
+from ..kid import Kid
+from ..model_file import BertPart, Model
+from ..pipeline import CREDITS, Pipeline
+from ..settings import BertRecipe, Phase
+from .reader import Reader
+from .source import Source
+
+LONGEST_EXEMPLAR = 40
+# How large each number of a context is, which is about the size of what it is added to.
+SPREAD = 0.35
+CREDIT = "BERT: Devlin et al. (2019), Google; Apache 2.0; fetched on first use, and not part of this file"
+
+
+def run(pipeline: Pipeline, recipe: BertRecipe, source: Source, out: Path) -> Record:
+    """Writes the model file, and returns its scores on dev. `pipeline` starts from a trained KID."""
+    work, (_, model) = pipeline.work, pipeline.base(pipeline.work)
+    pipeline = replace(pipeline, engine=replace(pipeline.engine, bert=source.folder))
+    kid, draft = untrained(model, source, recipe), work / "draft.safetensors"
+    model_file.save(model, draft)
+
+    say("reading the corpus through the front end")
+    full_text, exemplars = [line for line in pipeline.split("train") if line["frames"]], pipeline.split("exemplars")
+    graph, senses = Graph(model.ontology), Senses(full_text, exemplars)
+    exemplars = choose(exemplars, full_text, graph, recipe)
+    lessons = kid_training.Lessons(
+        pipeline.engine, draft, model.vectors.rows, graph, full_text, exemplars, model.kid_features, senses
+    )
+    cached = with_contexts(pipeline, draft, full_text + exemplars, lessons.full_text + lessons.exemplars)
+    cached_text, cached_exemplars = cached[: len(full_text)], cached[len(full_text) :]
+
+    assert model.bert is not None
+    reader = Reader(source, model.bert.tensors | scaling(cached_text), fitting.best_device())
+    torch.manual_seed(recipe.seed)
+    kid.free_priors()
+    fit(kid, reader, lambda _: cached, recipe.pretraining, recipe, work / "pretraining.pt")
+    reader.release(recipe.tuned_layers, recipe.rank)
+    text = lessons.full_text if recipe.tuned_layers else cached_text
+    epoch = kid_training.with_replay(text, cached_exemplars, recipe.replay)
+    fit(kid, reader, epoch, recipe.tuning, recipe, work / "tuning.pt")
+
+    if recipe.tuned_layers and not recipe.rank:
+        source = reader.save_bert(out.with_suffix(".bert"))
+        pipeline = replace(pipeline, engine=replace(pipeline.engine, bert=source.folder))
+        say(f"BERT has changed, so the model needs --bert {source.folder}")
+    model.bert, model.senses = BertPart(source.pin(), reader.tensors()), kid_training.priors(kid, senses)
+    card = {"name": "KID (BERT)", "recipe": asdict(recipe), "data": [*CREDITS, CREDIT]}
+    return pipeline.finish(model, card, out, borrow=True)
+
+
+def untrained(model: Model, source: Source, recipe: BertRecipe) -> Kid:
+    """Gives `model` a BERT that its KID does not listen to yet."""
+    config = source.config()
+    if model.kid is None or model.bert is not None:
+        raise TrainingError("--start takes a KID without BERT")
+    if not 1 <= recipe.mixed_layers <= recipe.layers <= config["num_hidden_layers"]:
+        raise TrainingError(f"1 ≤ mixed_layers ≤ layers ≤ {config['num_hidden_layers']} must hold for this BERT")
+    width, mix = config["hidden_size"], torch.zeros(recipe.layers)
+    mix[-recipe.mixed_layers :] = 1 / recipe.mixed_layers
+    model.bert = BertPart(source.pin(), {"mix": mix, "centre": torch.zeros(width), "scale": torch.ones(width)})
+    model.kid.add_context(width)
+    return model.kid
+
+
+def choose(exemplars: list[Record], full_text: list[Record], graph: Graph, recipe: BertRecipe) -> list[Record]:
+    """The exemplars that are worth BERT's time: those of frames that running text uses, and of ambiguous words."""
+    in_text = Counter(frame["name"] for line in full_text for frame in line["frames"])
+    shown = Counter(frame["name"] for line in exemplars for frame in line["frames"])
+
+    def worth(frame: Record) -> float:
+        is_ambiguous = len(graph.units.get(frame["lu"], [])) > 1
+        return float((1 + is_ambiguous) * ((2 + in_text[frame["name"]]) / (30 + shown[frame["name"]])) ** 0.6)
+
+    chance = random.Random(recipe.seed)
+    pool = [line for line in exemplars if line["frames"] and len(line["tokens"]) <= LONGEST_EXEMPLAR]
+    # The first arrivals of exponential clocks are a weighted sample without replacement.
+    return sorted(pool, key=lambda line: chance.expovariate(sum(map(worth, line["frames"]))))[: recipe.exemplars]
+
+
+def with_contexts(pipeline: Pipeline, model: Path, lines: list[Record], examples: list[Example]) -> list[Example]:
+    """Copies of the examples that hold the frozen BERT's outputs. The engine computes them, several times faster."""
+    path, lengths = pipeline.work / "contexts.f16", [len(example.words) for example in examples]
+    if not path.exists():
+        say(f"running BERT on {len(lines)} sentences")
+        with replacing(path) as partial:
+            pipeline.engine.write_contexts(model, lines, partial)
+    numbers = np.memmap(path, dtype="<f2", mode="c")
+    if len(numbers) % sum(lengths):
+        raise TrainingError(f"{path} is from another recipe or corpus; remove it, or use another --work")
+    contexts = np.split(np.asarray(numbers).reshape(sum(lengths), -1), np.cumsum(lengths)[:-1])
+    return [replace(example, context=context) for example, context in zip(examples, contexts, strict=True)]
+
+
+def scaling(examples: Sequence[Example]) -> dict[str, Tensor]:
+    """A few of BERT's dimensions are far larger than the rest. These two vectors give all the same mean and spread."""
+    rows = torch.from_numpy(np.concatenate([e.context for e in examples if e.context is not None])).float()
+    return {"centre": rows.mean(0), "scale": SPREAD / rows.std(0).clamp(min=1e-3)}
+
+
+def fit(
+    kid: Kid,
+    reader: Reader,
+    epoch: kid_training.Epoch,
+    phase: Phase,
+    recipe: BertRecipe,
+    checkpoint: Path,
+) -> None:
+    device = fitting.best_device()
+    both = nn.ModuleDict({"kid": kid, "reader": reader}).to(device)
+
+    def loss(examples: list[Example]) -> Tensor:
+        return objective.loss(kid, replace(Batch.of(examples, device), context=reader(examples)), phase)
+
+    steps = kid_training.plan(epoch, phase, recipe.seed)
+    fitting.fit(both, loss, steps, phase, recipe.seed, checkpoint, dict.fromkeys(reader.parameters(), recipe.bert_rate))
+    kid.cpu()

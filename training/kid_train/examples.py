@@ -126,6 +126,7 @@ class Batch:
     candidates: Tensor  # B × most candidates
     evidence: Tensor  # B × most candidates × 3
     arguments: Tensor  # B × (most arguments + 1) × 3
+    examples: Sequence[Example] = ()
     context: Tensor | None = None  # S × T × BERT's width
 
     @classmethod
@@ -150,4 +151,4 @@ class Batch:
             evidence,
             steps,
         )
-        return cls(*(torch.from_numpy(array).to(device) for array in arrays))
+        return cls(*(torch.from_numpy(array).to(device) for array in arrays), examples=examples)

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -74,7 +75,13 @@ def fit(kid: Kid, epoch: Epoch, phase: Phase, seed: int, checkpoint: Path) -> No
     """One phase, on a GPU if there is one."""
     device, steps = fitting.best_device(), plan(epoch, phase, seed)
     kid.to(device)
-    fitting.fit(kid, lambda batch: objective.loss(kid, Batch.of(batch, device), phase), steps, phase, seed, checkpoint)
+
+    def loss(examples: list[Example]) -> torch.Tensor:
+        cached = [torch.from_numpy(example.context) for example in examples if example.context is not None]
+        context = torch.stack(cached).to(device).float() if cached else None
+        return objective.loss(kid, replace(Batch.of(examples, device), context=context), phase)
+
+    fitting.fit(kid, loss, steps, phase, seed, checkpoint)
     kid.cpu()
 
 

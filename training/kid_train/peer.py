@@ -1,7 +1,11 @@
 """A model file as PyTorch runs it, for benchmarks that time the engine beside it."""
 
+import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+
+import torch
 
 from . import model_file
 from .decoding import Decision, Decoder
@@ -13,7 +17,7 @@ from .settings import PAPER_SIZES
 
 
 class Peer:
-    """KID alone, without the front end, under `inference_mode`.
+    """KID, with its BERT if it has one, without the front end, under `inference_mode`.
 
     With `paper`, the file's KID gives way to an untrained one of the paper's shape. Its decoder then takes as many
     steps as the annotation has, so that it does a trained one's work.
@@ -27,6 +31,13 @@ class Peer:
         if paper:
             kid = Kid(PAPER_SIZES, kid.vectors, len(kid.features), kid.rgcn.graph)
         self.decoder = Decoder(kid.to(device))
+        self.reader = None
+        if bert := self.model.bert:
+            from .bert.reader import Reader
+            from .bert.source import Source
+
+            source = Source.find(os.environ.get("KID_BERT") or bert.pin.get("repository", ""), bert.pin.get("revision"))
+            self.reader = Reader(source, bert.tensors, device).merged()
 
     def prepare(self, engine: Engine, gold: Sequence[Record]) -> list[Batch]:
         """A batch for each gold sentence that has targets, with the engine's tags and trees. Do not time this."""
@@ -36,4 +47,7 @@ class Peer:
         return [Batch.of([example], self.device) for example in examples]
 
     def parse(self, batch: Batch) -> list[Decision]:
+        if self.reader is not None:
+            with torch.inference_mode():
+                batch = replace(batch, context=self.reader(batch.examples))
         return self.decoder.parse(batch, gold_lengths=self.paper)

@@ -63,7 +63,7 @@ class Pipeline:
         kid_training.train(model, lessons, self.recipe, self.work)
 
         say("fitting the target filter")
-        model.targets = target_filter.train(self.engine, front_end, full_text, self.split("dev"))
+        model.targets = target_filter.train(self.engine, front_end, full_text)
         return self.finish(model, {"name": "KID", "recipe": asdict(self.recipe), "data": CREDITS}, out)
 
     def finish(self, model: Model, card: Record, out: Path, *, borrow: bool = False) -> Record:
@@ -84,9 +84,9 @@ class Pipeline:
         start, path = self.sources.start, folder / "base.safetensors"
         model = model_file.load(start or self.sources.front_end or self.front_end())
         if not start:
-            model.ontology, model.kid = self.ontology(), None
-        elif model.kid is None or model.ontology != self.ontology():
-            raise TrainingError(f"--start takes a KID that was trained on this FrameNet, and {start} is none")
+            model.ontology, model.kid, model.bert = self.ontology(), None, None
+        elif model.kid is None or model.bert or model.ontology != self.ontology():
+            raise TrainingError(f"--start takes a KID without BERT, trained on this FrameNet, and {start} is none")
         model.card = {key: value for key, value in model.card.items() if key in ("agreement_with_teacher", "data")}
         model_file.save(replace(model, kid=None), path)
         return path, model

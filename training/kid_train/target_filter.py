@@ -22,8 +22,8 @@ UNIT_STIFFNESS = 3.0
 # and weekdays, which users miss most. And it marks words within names, which users do not expect: a month that follows
 # a name ("Theresa May"), or an adjective ("Old Vic").
 CORRECTIONS = {"c v v": 1.5, "c n proper": 2.5, "b n proper NNP": -4.0, "c a name": -1.0}
-# Of the thresholds this near to the best F1 on dev, which is small, the strictest is taken.
-NEAR = 0.005
+# The log-odds above which a match is a target. The best cut for F1 is at a probability of half that F1, or about 0.4.
+THRESHOLD = -0.4
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def matches(engine: Engine, front_end: Path, gold: Sequence[Record]) -> list[Mat
     return found
 
 
-def train(engine: Engine, front_end: Path, full_text: Sequence[Record], dev: Sequence[Record]) -> dict[str, float]:
+def train(engine: Engine, front_end: Path, full_text: Sequence[Record]) -> dict[str, float]:
     """The weight of each feature. Their sum is above 0 for a target."""
     examples = matches(engine, front_end, full_text)
     # Annotators skipped many true targets, and many units are younger than the annotation. So a rare unit that has
@@ -66,14 +66,5 @@ def train(engine: Engine, front_end: Path, full_text: Sequence[Record], dev: Seq
     stiffness = torch.tensor([UNIT_STIFFNESS if name.startswith("u") else 1.0 for name in rows.names[1:]])
     weights = logistic.fit(lambda w: log_odds(features, w), labels, torch.zeros(len(rows) - 1), stiffness)
     weights += torch.tensor([CORRECTIONS.get(name, 0.0) for name in rows.names[1:]])
-
-    on_dev = matches(engine, front_end, dev)
-    scores, right = log_odds(table(on_dev), weights), torch.tensor([match.is_target for match in on_dev])
-    gold = sum(len(line["frames"]) for line in dev)
-
-    def f1(threshold: float) -> float:
-        return float(2 * right[scores > threshold].sum() / ((scores > threshold).sum() + gold))
-
-    tried = {step / 4: f1(step / 4) for step in range(-6, 3)}
-    weights[rows["bias"] - 1] -= max(threshold for threshold, f in tried.items() if f >= max(tried.values()) - NEAR)
+    weights[rows["bias"] - 1] -= THRESHOLD
     return {name: weight for name, weight in zip(rows.names[1:], weights.tolist(), strict=True) if abs(weight) > 0.02}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import torch
 
 from . import alignment, kid_training, model_file
+from .bert import cache
 from .engine import Engine
 from .examples import StoredSenses, encode
 from .files import Record, TrainingError, say, write_records
@@ -34,7 +35,7 @@ def tune(engine: Engine, files: Files, phase: Phase, seed: int) -> Record:
     base, gold, dev, frames, work, out = files
     model, start = model_file.load(base), work / "start.safetensors"
     if model.kid is None:
-        raise TrainingError(f"{base} holds only a front end")
+        raise TrainingError(f"{base} holds no KID, and only KID can be tuned")
     if frames:
         adopt(engine, model, json.loads(engine.output("features", "--weights", base, "--frames", frames, "--ontology")))
     model_file.save(model, start)
@@ -63,6 +64,8 @@ def tune(engine: Engine, files: Files, phase: Phase, seed: int) -> Record:
 
     described, senses = engine.kid_features(start, sentences), StoredSenses(model.senses)
     examples = list(encode(sentences, described, model.vectors.rows, model.kid_features, model.kid.rgcn.graph, senses))
+    if model.bert:
+        examples = cache.with_contexts(engine, start, [s for s in sentences if s["frames"]], examples, work)
     kid_training.fit(model.kid, lambda _: examples, phase, seed, work / "tuning.pt")
 
     model.card = {"name": f"{model.card.get('name')}, tuned on {gold.name}", "data": model.card.get("data", [])}

@@ -30,10 +30,15 @@ class Adapter(nn.Module):
         super().__init__()
         self.down = nn.Parameter(torch.randn(rank, layer.in_features) * layer.in_features**-0.5)
         self.up = nn.Parameter(torch.zeros(layer.out_features, rank))
-        layer.register_forward_hook(self.add)
+        self.hook = layer.register_forward_hook(self.add)
+        self.weights = layer.weight.detach
 
     def add(self, _layer: nn.Module, inputs: tuple[Tensor, ...], outputs: Tensor) -> Tensor:
         return outputs + inputs[0] @ self.down.T @ self.up.T
+
+    def merge(self) -> None:
+        self.hook.remove()
+        self.weights().add_(self.up.detach() @ self.down.detach())
 
 
 class Reader(nn.Module):
@@ -88,6 +93,13 @@ class Reader(nn.Module):
         for depth in range(self.settled, len(self.layers)) if rank else ():
             for matrix in MATRICES:
                 self.adapt(depth, matrix, rank)
+
+    def merged(self) -> "Reader":
+        """For inference: the adapters go into BERT's weights, as in the engine."""
+        for adapter in self.modules():
+            if isinstance(adapter, Adapter):
+                adapter.merge()
+        return self.eval()
 
     def tensors(self) -> Tensors:
         own = {name: tensor.cpu() for name, tensor in self.state_dict().items() if not name.startswith("released.")}

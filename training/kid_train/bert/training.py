@@ -12,12 +12,13 @@ from torch import Tensor, nn
 
 from .. import fitting, kid_training, model_file, objective
 from ..examples import Batch, Example, Senses
-from ..files import Record, TrainingError, replacing, say
+from ..files import Record, TrainingError, say
 from ..fkg import Graph
 from ..kid import Kid
 from ..model_file import BertPart, Model
 from ..pipeline import CREDITS, Pipeline
 from ..settings import BertRecipe, Phase
+from . import cache
 from .reader import Reader
 from .source import Source
 
@@ -41,7 +42,9 @@ def run(pipeline: Pipeline, recipe: BertRecipe, source: Source, out: Path) -> Re
     lessons = kid_training.Lessons(
         pipeline.engine, draft, model.vectors.rows, graph, full_text, exemplars, model.kid_features, senses
     )
-    cached = with_contexts(pipeline, draft, full_text + exemplars, lessons.full_text + lessons.exemplars)
+    cached = cache.with_contexts(
+        pipeline.engine, draft, full_text + exemplars, lessons.full_text + lessons.exemplars, work
+    )
     cached_text, cached_exemplars = cached[: len(full_text)], cached[len(full_text) :]
 
     assert model.bert is not None
@@ -66,8 +69,7 @@ def run(pipeline: Pipeline, recipe: BertRecipe, source: Source, out: Path) -> Re
 def untrained(model: Model, source: Source, recipe: BertRecipe) -> Kid:
     """Gives `model` a BERT that its KID does not listen to yet."""
     config = source.config()
-    if model.kid is None or model.bert is not None:
-        raise TrainingError("--start takes a KID without BERT")
+    assert model.kid is not None
     if not 1 <= recipe.mixed_layers <= recipe.layers <= config["num_hidden_layers"]:
         raise TrainingError(f"1 ≤ mixed_layers ≤ layers ≤ {config['num_hidden_layers']} must hold for this BERT")
     width, mix = config["hidden_size"], torch.zeros(recipe.layers)
@@ -90,20 +92,6 @@ def choose(exemplars: list[Record], full_text: list[Record], graph: Graph, recip
     pool = [line for line in exemplars if line["frames"] and len(line["tokens"]) <= LONGEST_EXEMPLAR]
     # The first arrivals of exponential clocks are a weighted sample without replacement.
     return sorted(pool, key=lambda line: chance.expovariate(sum(map(worth, line["frames"]))))[: recipe.exemplars]
-
-
-def with_contexts(pipeline: Pipeline, model: Path, lines: list[Record], examples: list[Example]) -> list[Example]:
-    """Copies of the examples that hold the frozen BERT's outputs. The engine computes them, several times faster."""
-    path, lengths = pipeline.work / "contexts.f16", [len(example.words) for example in examples]
-    if not path.exists():
-        say(f"running BERT on {len(lines)} sentences")
-        with replacing(path) as partial:
-            pipeline.engine.write_contexts(model, lines, partial)
-    numbers = np.memmap(path, dtype="<f2", mode="c")
-    if len(numbers) % sum(lengths):
-        raise TrainingError(f"{path} is from another recipe or corpus; remove it, or use another --work")
-    contexts = np.split(np.asarray(numbers).reshape(sum(lengths), -1), np.cumsum(lengths)[:-1])
-    return [replace(example, context=context) for example, context in zip(examples, contexts, strict=True)]
 
 
 def scaling(examples: Sequence[Example]) -> dict[str, Tensor]:

@@ -16,7 +16,7 @@ pub use batch::*;
 pub use pieces::{MAX_TOKEN_PIECES, Pieces};
 pub use select::{Selected, select};
 
-use crate::Result;
+use crate::{Error, Result};
 
 /// A model's networks, packed for one device. It is immutable, and shared by all parsers of the model.
 pub trait Engine: Send + Sync {
@@ -41,6 +41,12 @@ pub trait Worker: Send {
 
     /// Runs KID, which the model must have, and replaces `out` with one entry for each target.
     fn parse(&mut self, batch: &Batch, out: &mut Vec<Decision>) -> Result<()>;
+
+    /// Runs BERT alone, and replaces `out` with each token's context, end to end. The trainer and the benchmarks use
+    /// this, and a parse does not.
+    fn contexts(&mut self, _pieces: &Pieces, _out: &mut Vec<f32>) -> Result<()> {
+        Err(Error::Options("only the CPU back end gives BERT's contexts".into()))
+    }
 
     /// Reserves all that batches within `limits` need, so that they allocate nothing.
     fn warm_up(&mut self, limits: Limits) -> Result<()>;

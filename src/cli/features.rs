@@ -2,18 +2,20 @@
 //! no linguistics of its own. It is a private arrangement between the two, and may change with them.
 
 use std::error::Error;
+use std::fs::File;
 use std::io::{BufRead, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde::{Deserialize, Serialize};
 
+use super::contexts::{self, ForBert};
 use crate::backend::FEATURES;
 use crate::syntax::given::Needs;
 use crate::syntax::spelling::{self, Word};
 use crate::syntax::tree::Tree;
 use crate::syntax::{Analysis, features};
-use crate::{Device, Input, Model, ModelOptions, Options, Sentence, Tokenized, lexicon, text};
+use crate::{Device, Input, Model, ModelOptions, Options, Precision, Sentence, Tokenized, lexicon, text};
 
 /// How many sentences are tagged together.
 const CHUNK: usize = 2048;
@@ -36,7 +38,15 @@ pub struct Args {
     #[arg(long, value_name = "FILE", requires = "weights")]
     frames: Option<PathBuf>,
 
-    /// How many threads tag
+    /// Also write each token's context from BERT to this file, as rows of little-endian f16
+    #[arg(long, value_name = "FILE", requires = "weights")]
+    contexts: Option<PathBuf>,
+
+    /// The number type of the matrix products: f32 or int8
+    #[arg(long, default_value_t)]
+    precision: Precision,
+
+    /// How many threads work
     #[arg(long, default_value_t = 1)]
     threads: usize,
 }
@@ -94,6 +104,8 @@ struct ForKid<'a> {
     heads: &'a [Option<usize>],
     places: Vec<Vec<u8>>,
     matches: Vec<Match<'a>>,
+    #[serde(flatten)]
+    bert: Option<ForBert>,
 }
 
 #[derive(Serialize)]
@@ -124,24 +136,35 @@ fn answer(args: &Args) -> Result<(), Box<dyn Error>> {
         return Ok(out.flush()?);
     };
 
-    let options = ModelOptions { device: Device::Cpu, frames: args.frames.clone(), ..ModelOptions::default() };
+    let options = ModelOptions {
+        device: Device::Cpu,
+        precision: args.precision,
+        frames: args.frames.clone(),
+        ..ModelOptions::default()
+    };
     let model = Model::open_with(weights, options)?;
     if args.ontology {
         write_line(&mut out, model.ontology())?;
         return Ok(out.flush()?);
     }
     let mut parser = model.parser(Options { threads: args.threads, ..Options::default() })?;
+    let mut contexts = args.contexts.as_ref().map(File::create).transpose()?;
     loop {
         let chunk: Vec<Request> = requests.by_ref().take(CHUNK).collect::<Result<_, _>>()?;
         if chunk.is_empty() {
             return Ok(out.flush()?);
         }
         let inputs: Vec<_> = chunk.iter().map(Request::tokenized).map(Input::Tokens).collect();
+        let mut analyses = Vec::new();
         for (request, sentences) in chunk.iter().zip(parser.parse_batch(&inputs)?) {
             for sentence in sentences? {
                 let sentence = request.analysis(&sentence)?;
                 write_line(&mut out, &for_kid(&model, &sentence, &request.targets, args.matches)?)?;
+                analyses.push(sentence);
             }
+        }
+        if let Some(file) = &mut contexts {
+            contexts::write(&model, &analyses, args.threads, file)?;
         }
     }
 }
@@ -184,5 +207,6 @@ fn for_kid<'a>(
         heads: sentence.tree.heads(),
         places: targets.iter().map(|target| sentence.tree.places(target)).collect(),
         matches: matches.into_iter().map(describe).collect(),
+        bert: model.contents().wordpiece.as_ref().map(|wordpiece| ForBert::new(wordpiece, sentence)),
     })
 }

@@ -2,6 +2,7 @@
 
 mod args;
 mod bench;
+mod contexts;
 mod corpus;
 mod doctor;
 mod eval;

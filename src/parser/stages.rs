@@ -147,7 +147,7 @@ pub(super) fn push_for_kid(batch: &mut Batch, model: &Contents, sentence: &Analy
         sentence.words.iter().enumerate().map(|(token, word)| (model.words.row(&word.vector_name()), rows(token)));
     batch.push_sentence(tokens, sentence.tree.heads());
     if let Some(wordpiece) = &model.wordpiece {
-        wordpiece.push_sentence(sentence.words.iter().map(|word| word.lower.as_str()), &mut batch.pieces);
+        wordpiece.push_sentence(&sentence.words, &mut batch.pieces);
     }
 }
 

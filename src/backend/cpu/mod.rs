@@ -3,6 +3,7 @@
 //! `simd` wraps the instructions, `kernels` is written in them once, and the networks are written in the kernels.
 //! What is public is so for the tests and the benchmarks.
 
+mod bert;
 mod bilstm;
 mod decoder;
 mod encoder;
@@ -15,6 +16,7 @@ mod workspace;
 
 use std::sync::Arc;
 
+use bert::Bert;
 pub use decoder::Decoder;
 pub use encoder::Encoder;
 use kernels::Format;
@@ -22,7 +24,7 @@ pub use simd::Isa;
 use tagger::Tagger;
 pub use workspace::Workspace;
 
-use super::{Batch, Decision, Engine, Limits, Tagged, Tokens, Worker};
+use super::{Batch, Decision, Engine, Limits, Pieces, Tagged, Tokens, Worker};
 use crate::model::network::Network;
 use crate::{Error, Precision, Result};
 
@@ -37,16 +39,15 @@ pub fn open(network: &Network, precision: Precision) -> Result<Arc<dyn Engine>> 
 
 /// Opens the back end on a given instruction set.
 pub fn open_as(network: &Network, format: Format) -> Result<Arc<dyn Engine>> {
-    if network.bert().is_some() {
-        return Err(Error::DeviceUnavailable("the CPU back end cannot run the architecture kid-bert".into()));
-    }
+    let bert = network.bert().map(|bert| Bert::new(format, bert)).transpose()?;
     let kid = network.kid.as_ref().map(|kid| (Encoder::new(format, &network.vectors, kid), Decoder::new(format, kid)));
-    Ok(Arc::new(Cpu { isa: format.isa, tagger: Tagger::new(format, network), kid }))
+    Ok(Arc::new(Cpu { isa: format.isa, tagger: Tagger::new(format, network), bert, kid }))
 }
 
 struct Cpu {
     isa: Isa,
     tagger: Tagger,
+    bert: Option<Bert>,
     kid: Option<(Encoder, Decoder)>,
 }
 
@@ -78,14 +79,31 @@ impl Worker for CpuWorker {
     fn parse(&mut self, batch: &Batch, out: &mut Vec<Decision>) -> Result<()> {
         let (encoder, decoder) =
             self.cpu.kid.as_ref().ok_or_else(|| Error::Model("this model has only a front end".into()))?;
+        if let Some(bert) = &self.cpu.bert {
+            let (Workspace { contexts, bert: buffers, .. }, first) = (&mut self.space, batch.tokens.sentence(0).len());
+            let kept = if batch.continued && contexts.count() >= first { first } else { 0 };
+            bert.apply(&batch.pieces, kept, contexts, buffers);
+        }
         encoder.bilstm(batch, &mut self.space);
         encoder.gcn(batch, &mut self.space);
         decoder.decode(batch, &mut self.space, out);
         Ok(())
     }
 
+    fn contexts(&mut self, pieces: &Pieces, out: &mut Vec<f32>) -> Result<()> {
+        let bert = self.cpu.bert.as_ref().ok_or_else(|| Error::Model("this model has no BERT".into()))?;
+        let Workspace { contexts, bert: buffers, .. } = &mut self.space;
+        bert.apply(pieces, 0, contexts, buffers);
+        out.clear();
+        (0..contexts.count()).for_each(|token| out.extend_from_slice(&contexts[token][..bert.width()]));
+        Ok(())
+    }
+
     fn warm_up(&mut self, limits: Limits) -> Result<()> {
         self.cpu.tagger.reserve(limits.tokens, &mut self.space);
+        if let Some(bert) = &self.cpu.bert {
+            bert.reserve(limits.tokens, &mut self.space.bert);
+        }
         if let Some((encoder, decoder)) = &self.cpu.kid {
             encoder.reserve(limits, &mut self.space);
             decoder.reserve(limits, &mut self.space);

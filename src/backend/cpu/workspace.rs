@@ -1,9 +1,9 @@
 //! One thread's buffers. They only ever grow, so a warm worker does not allocate.
 
 use super::bilstm::{self, Sequences};
-use super::decoder;
 use super::kernels::Rows;
 use super::layers::Scratch;
+use super::{bert, decoder};
 
 /// All that the networks write to. The front end and KID share it, which keeps it in cache.
 #[derive(Default)]
@@ -14,6 +14,9 @@ pub struct Workspace {
     pub(super) spare: Rows,
     /// The GCN's output.
     pub(super) beta: Rows,
+    /// BERT's context for each token. They last until the next batch, which may begin with the same sentence.
+    pub(super) contexts: Rows,
+    pub(super) bert: bert::Buffers,
     pub(super) sequences: Sequences,
     pub(super) lstm: bilstm::Buffers,
     pub(super) decoder: decoder::Buffers,

@@ -1,4 +1,6 @@
-//! ReLU, tanh, and the LSTM cell with all its gates fused.
+//! ReLU, GELU, tanh, exp, and the LSTM cell with all its gates fused.
+
+use std::f32::consts::{LN_2, LOG2_E};
 
 use super::Format;
 use crate::backend::cpu::simd::{Isa, Simd, vectorised};
@@ -144,6 +146,36 @@ pub fn tanh(isa: Isa, numbers: &mut [f32]) {
             *x = FINE.tanh.at(simd, *x);
         }
     });
+}
+
+/// A minimax fit of `Φ(x) - 1/2`, where `Φ` is the normal distribution function: within 3e-6 everywhere.
+const NORMAL: Rational<4, 4> = Rational {
+    reach: 4.6,
+    p: [0.398_940_77, 0.027_288_096, 0.003_822_405_4, 3.319_543_6e-5],
+    q: [1.0, 0.235_075_79, 0.023_731_325, 0.001_163_322_7],
+};
+
+/// Replaces each number `x` by `x · Φ(x)`.
+pub fn gelu(isa: Isa, numbers: &mut [f32]) {
+    vectorised!(isa, |simd| {
+        for x in simd.view_mut(numbers) {
+            // Without its floor, a very negative `x` would magnify the error of `Φ`.
+            *x = simd.mul(simd.max(simd.splat(-NORMAL.reach), *x), simd.add(NORMAL.at(simd, *x), simd.splat(0.5)));
+        }
+    });
+}
+
+/// `eˣ` for `x ≤ 0`, within 4e-6 of its value. It never falls below 2⁻⁶⁰, which keeps products from being subnormal.
+#[inline(always)]
+pub(super) fn exp<S: Simd>(simd: S, x: S::Floats) -> S::Floats {
+    /// Adding this rounds to a whole number, and leaves it in the lowest bits with the bias of an exponent.
+    const SHIFT: f32 = (1 << 23) as f32 + 127.0;
+    /// Taylor's series of `2ˣ`.
+    const POWER: [f32; 7] = [1.0, LN_2, 0.240_226_5, 0.055_504_11, 0.009_618_129, 0.001_333_355_8, 1.540_353e-4];
+    let x = simd.max(simd.splat(-60.0), simd.mul(x, simd.splat(LOG2_E)));
+    let shifted = simd.add(x, simd.splat(SHIFT));
+    let fraction = simd.sub(x, simd.sub(shifted, simd.splat(SHIFT)));
+    simd.mul(polynomial(simd, POWER, fraction), simd.with_exponent(shifted))
 }
 
 /// One step of an LSTM. The gates are the sum of three `terms`, each in blocks: input, forget, cell, output.

@@ -3,7 +3,7 @@
 use bytemuck::{cast, cast_slice_mut};
 
 use super::activation::relu;
-use super::{Quantised, Rows, gemm, pad, padded, quantise};
+use super::{Quantised, Rows, gemm, pad, padded, quantise, spread};
 use crate::backend::cpu::simd::{Isa, Simd, ZERO, vectorised};
 use crate::model::network::Linear;
 
@@ -26,6 +26,8 @@ pub struct Dense {
     bias: Rows,
     /// In int8, the step of each output's weights.
     steps: Option<Rows>,
+    /// Whether the weights were spread before they were quantised, so that the inputs must be too.
+    spread: bool,
     relu: bool,
 }
 
@@ -38,7 +40,24 @@ impl Dense {
 
     /// Packs a layer with no bias, given each output's weights.
     pub fn from_rows<'a>(
+        format: Format,
+        weights: impl Iterator<Item = &'a [f32]>,
+        inputs: &[usize],
+        outputs: &[usize],
+    ) -> Self {
+        Self::pack(format, false, weights, inputs, outputs)
+    }
+
+    /// Packs `layers` as one, for inputs with outliers. In int8 both those and the weights are spread.
+    pub fn spread(format: Format, layers: &[&Linear], inputs: &[usize], outputs: &[usize]) -> Self {
+        let weights = layers.iter().flat_map(|layer| layer.weight.data.chunks_exact(layer.weight.columns));
+        let bias: Vec<_> = layers.iter().flat_map(|layer| &layer.bias).copied().collect();
+        Self::pack(format, format.int8, weights, inputs, outputs).with_bias(&bias, outputs)
+    }
+
+    fn pack<'a>(
         Format { isa, int8 }: Format,
+        spread: bool,
         weights: impl Iterator<Item = &'a [f32]>,
         input_parts: &[usize],
         output_parts: &[usize],
@@ -49,17 +68,22 @@ impl Dense {
         let mut panels = Rows::zeros(outputs / columns, depth * columns);
         let mut steps = int8.then(|| Rows::zeros(1, outputs));
         let (mut row, mut bytes) = (Rows::zeros(1, inputs), vec![0; inputs]);
+        let growth = if spread { spread::ways(inputs) as f32 } else { 1.0 };
         for (output, weights) in positions(output_parts).zip(weights) {
+            row[0].fill(0.0);
             pad(weights, input_parts, &mut row[0]);
             let column = &mut panels[output / columns][output % columns..];
             if let Some(steps) = &mut steps {
-                steps[0][output] = quantise::weights(isa, &row[0], &mut bytes);
+                if spread {
+                    spread::spread(isa, &mut row[0]);
+                }
+                steps[0][output] = quantise::weights(isa, &row[0], &mut bytes) / growth;
                 pack_bytes(isa, &bytes, cast_slice_mut(column), columns);
             } else {
                 column.chunks_mut(columns).zip(&row[0]).for_each(|(slot, &weight)| slot[0] = weight);
             }
         }
-        Self { isa, inputs, panels, bias: Rows::zeros(1, outputs), steps, relu: false }
+        Self { isa, inputs, panels, bias: Rows::zeros(1, outputs), steps, spread, relu: false }
     }
 
     /// Adds a bias, which is joined from `parts` of these sizes.
@@ -90,7 +114,11 @@ impl Dense {
         outputs.reshape(inputs.count(), self.outputs());
         let (panels, bias) = (&self.panels, &self.bias[0]);
         if let Some(steps) = &self.steps {
-            scratch.set(self.isa, inputs);
+            if self.spread {
+                scratch.set_spread(self.isa, inputs);
+            } else {
+                scratch.set(self.isa, inputs);
+            }
             let product = gemm::int8::Operands { panels, steps: &steps[0], bias, inputs: scratch };
             vectorised!(self.isa, |simd| gemm::multiply(simd, &product, outputs));
         } else {

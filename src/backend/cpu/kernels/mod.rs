@@ -2,14 +2,19 @@
 //! the batch.
 
 mod activation;
+mod attention;
 mod dense;
 mod gemm;
+mod norm;
 mod quantise;
 mod rows;
+mod spread;
 mod vector;
 
-pub use activation::{lstm_cell, tanh};
+pub use activation::{gelu, lstm_cell, tanh};
+pub use attention::Attention;
 pub use dense::{Dense, Format};
+pub use norm::Norm;
 pub use quantise::Quantised;
 pub use rows::{Rows, pad, padded};
 pub use vector::{add_scaled, dot};

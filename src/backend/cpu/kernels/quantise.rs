@@ -4,6 +4,7 @@
 //! modulo 4, and the positions 2 and 3. A row's scale keeps the Euclidean length of every half within 181, for
 //! weights and inputs alike. By Cauchy-Schwarz no half's sum then exceeds 181² < 2¹⁵, so 16 bits hold it exactly.
 
+use super::spread::spread;
 use super::{Rows, gemm};
 use crate::backend::cpu::simd::{Isa, Simd, vectorised};
 
@@ -30,6 +31,8 @@ pub struct Quantised {
     /// Each tile's rows are interleaved run by run, in the order in which the product reads them.
     pub(super) bytes: Rows<u8>,
     pub(super) steps: Vec<f32>,
+    /// One row, while it is spread.
+    row: Rows,
 }
 
 impl Quantised {
@@ -37,6 +40,7 @@ impl Quantised {
     pub fn reshape(&mut self, count: usize, width: usize) {
         self.bytes.reshape(count, width);
         self.steps.resize(count, 0.0);
+        self.row.reshape(1, width);
     }
 
     /// Quantises inputs.
@@ -55,6 +59,23 @@ impl Quantised {
                 }
             }
         });
+    }
+
+    /// Quantises inputs after [`spread`].
+    pub fn set_spread(&mut self, isa: Isa, rows: &Rows) {
+        self.reshape(rows.count(), rows.width());
+        let (block, numbers) = (block(rows.width()), &mut self.row[0]);
+        for tile in gemm::tiles(rows.count()) {
+            let runs = self.bytes.slice_mut(tile.clone()).as_chunks_mut().0;
+            for (first, row) in tile.clone().enumerate() {
+                numbers.copy_from_slice(&rows[row]);
+                spread(isa, numbers);
+                vectorised!(isa, |simd| {
+                    self.steps[row] = finest_step(simd, numbers, block);
+                    round(simd, numbers, self.steps[row], runs[first..].iter_mut().step_by(tile.len()));
+                });
+            }
+        }
     }
 }
 
@@ -89,8 +110,8 @@ fn finest_step<S: Simd>(simd: S, row: &[f32], block: usize) -> f32 {
         let sums = simd.fold(simd.add(sums[0], sums[1]), |a, b| a + b);
         longest = larger(longest, larger(sums[0] + sums[1], sums[2] + sums[3]));
     }
-    let [a, b, c, d] = simd.fold(simd.max(largest[0], largest[1]), larger);
-    larger(larger(larger(a, b), larger(c, d)) * (LENGTH * LENGTH / (LARGEST * LARGEST)), longest).sqrt() / LENGTH
+    larger(simd.largest(simd.max(largest[0], largest[1])) * (LENGTH * LENGTH / (LARGEST * LARGEST)), longest).sqrt()
+        / LENGTH
 }
 
 #[inline(always)]

@@ -10,8 +10,7 @@ pub fn dot(isa: Isa, a: &[f32], b: &[f32]) -> f32 {
         for (a, b) in simd.view(a).as_chunks::<2>().0.iter().zip(simd.view(b).as_chunks::<2>().0) {
             sums = [simd.mul_add(a[0], b[0], sums[0]), simd.mul_add(a[1], b[1], sums[1])];
         }
-        let sums = simd.fold(simd.add(sums[0], sums[1]), |a, b| a + b);
-        (sums[0] + sums[2]) + (sums[1] + sums[3])
+        simd.sum(simd.add(sums[0], sums[1]))
     })
 }
 

@@ -50,11 +50,14 @@ impl Simd for Avx2 {
     intrinsics! {
         fn splat(x: f32) -> __m256 = _mm256_set1_ps(x);
         fn add(a: __m256, b: __m256) -> __m256 = _mm256_add_ps(a, b);
+        fn sub(a: __m256, b: __m256) -> __m256 = _mm256_sub_ps(a, b);
         fn mul(a: __m256, b: __m256) -> __m256 = _mm256_mul_ps(a, b);
         fn div(a: __m256, b: __m256) -> __m256 = _mm256_div_ps(a, b);
         fn mul_add(a: __m256, b: __m256, c: __m256) -> __m256 = _mm256_fmadd_ps(a, b, c);
         fn min(a: __m256, b: __m256) -> __m256 = _mm256_min_ps(a, b);
         fn max(a: __m256, b: __m256) -> __m256 = _mm256_max_ps(a, b);
+        fn with_exponent(bits: __m256) -> __m256 =
+            _mm256_castsi256_ps(_mm256_slli_epi32::<23>(_mm256_castps_si256(bits)));
         fn dot(sums: __m256i, inputs: u32, weights: __m256i) -> __m256i =
             pin(_mm256_add_epi16(sums, _mm256_maddubs_epi16(_mm256_set1_epi32(inputs as i32), weights)));
         fn add_sums(totals: __m256i, sums: __m256i) -> __m256i =

@@ -35,11 +35,14 @@ impl Simd for Avx512 {
     intrinsics! {
         fn splat(x: f32) -> __m512 = _mm512_set1_ps(x);
         fn add(a: __m512, b: __m512) -> __m512 = _mm512_add_ps(a, b);
+        fn sub(a: __m512, b: __m512) -> __m512 = _mm512_sub_ps(a, b);
         fn mul(a: __m512, b: __m512) -> __m512 = _mm512_mul_ps(a, b);
         fn div(a: __m512, b: __m512) -> __m512 = _mm512_div_ps(a, b);
         fn mul_add(a: __m512, b: __m512, c: __m512) -> __m512 = _mm512_fmadd_ps(a, b, c);
         fn min(a: __m512, b: __m512) -> __m512 = _mm512_min_ps(a, b);
         fn max(a: __m512, b: __m512) -> __m512 = _mm512_max_ps(a, b);
+        fn with_exponent(bits: __m512) -> __m512 =
+            _mm512_castsi512_ps(_mm512_slli_epi32::<23>(_mm512_castps_si512(bits)));
         fn dot(sums: __m512i, inputs: u32, weights: __m512i) -> __m512i =
             _mm512_dpbusd_epi32(sums, _mm512_set1_epi32(inputs as i32), weights);
         fn add_sums(totals: __m512i, sums: __m512i) -> __m512i = _mm512_add_epi32(totals, sums);

@@ -34,6 +34,8 @@ pub trait Simd: Copy {
     fn splat(self, x: f32) -> Self::Floats;
     /// `a + b`.
     fn add(self, a: Self::Floats, b: Self::Floats) -> Self::Floats;
+    /// `a - b`.
+    fn sub(self, a: Self::Floats, b: Self::Floats) -> Self::Floats;
     /// `a · b`.
     fn mul(self, a: Self::Floats, b: Self::Floats) -> Self::Floats;
     /// `a / b`.
@@ -44,6 +46,8 @@ pub trait Simd: Copy {
     fn min(self, a: Self::Floats, b: Self::Floats) -> Self::Floats;
     /// The larger of the two; `b` if either is NaN.
     fn max(self, a: Self::Floats, b: Self::Floats) -> Self::Floats;
+    /// The float whose exponent field is the lowest bits of `bits`, and whose mantissa is zero.
+    fn with_exponent(self, bits: Self::Floats) -> Self::Floats;
 
     /// A lane of running sums that starts at `halves`: one sum for its first two bytes, and one for its last two.
     fn sums_from(self, halves: [i32; 2]) -> i32 {
@@ -92,6 +96,21 @@ pub trait Simd: Copy {
             folded = std::array::from_fn(|lane| combine(folded[lane], quad[lane]));
         }
         folded
+    }
+
+    /// The sum of the lanes.
+    #[inline(always)]
+    fn sum(self, vector: Self::Floats) -> f32 {
+        let [a, b, c, d] = self.fold(vector, |a, b| a + b);
+        (a + c) + (b + d)
+    }
+
+    /// The largest lane.
+    #[inline(always)]
+    fn largest(self, vector: Self::Floats) -> f32 {
+        let larger = |a: f32, b: f32| if a > b { a } else { b };
+        let [a, b, c, d] = self.fold(vector, larger);
+        larger(larger(a, b), larger(c, d))
     }
 }
 

@@ -40,11 +40,13 @@ impl Simd for Portable {
 
     lanewise! {
         fn add(a, b) = a + b;
+        fn sub(a, b) = a - b;
         fn mul(a, b) = a * b;
         fn div(a, b) = a / b;
         fn mul_add(a, b, c) = a * b + c;
         fn min(a, b) = if a < b { a } else { b };
         fn max(a, b) = if a > b { a } else { b };
+        fn with_exponent(bits) = f32::from_bits(bits.to_bits() << 23);
     }
 
     fn sums_from(self, halves: [i32; 2]) -> i32 {

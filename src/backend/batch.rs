@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Pieces;
+use super::{Pieces, Syntax};
 use crate::framenet::FrameId;
 use crate::model::csr::Csr;
 
@@ -96,7 +96,7 @@ pub struct BatchTarget {
     pub candidates: Range<u32>,
 }
 
-/// KID's input. Targets are in the order of their sentences, and every sentence has at least one.
+/// The input of KID and of the SegRNN. Targets are in the order of their sentences, and every sentence has at least one.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Batch {
     /// The sentences.
@@ -105,14 +105,18 @@ pub struct Batch {
     pub pieces: Pieces,
     /// Whether the first sentence is the last one of the worker's previous batch, whose contexts it may have kept.
     pub continued: bool,
-    /// For each token: itself, its head and its dependents, counted within the sentence.
+    /// For KID, and for each token: itself, its head and its dependents, counted within the sentence.
     pub tree: Csr,
     /// The targets.
     pub targets: Vec<BatchTarget>,
-    /// For each target in turn, each token's row of [`Kid::places`](crate::model::network::Kid::places).
+    /// For each target in turn, each token's row of [`Stack::places`](crate::model::network::Stack::places).
     pub places: Vec<u8>,
     /// For each target in turn, the frames that it may evoke.
     pub candidates: Vec<Candidate>,
+    /// For the SegRNN, each target's row of [`SegRnn::units`](crate::model::segrnn::SegRnn::units).
+    pub units: Vec<u32>,
+    /// For the SegRNN, its pipelined features.
+    pub syntax: Syntax,
 }
 
 impl Batch {
@@ -165,6 +169,8 @@ impl Batch {
         self.targets.clear();
         self.places.clear();
         self.candidates.clear();
+        self.units.clear();
+        self.syntax.clear();
     }
 }
 
@@ -186,7 +192,15 @@ pub struct Step {
     pub role_probability: f32,
 }
 
-/// KID's answer for one target.
+impl Step {
+    /// One of the SegRNN's segments. It is chosen as a whole, so its role carries its marginal.
+    pub fn segment(span: Range<usize>, role: u32, marginal: f32) -> Self {
+        let (start, end) = (span.start as u32, span.end as u32 - 1);
+        Self { start, end, role, start_probability: 1.0, end_probability: 1.0, role_probability: marginal }
+    }
+}
+
+/// The answer for one target.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Decision {
@@ -194,7 +208,8 @@ pub struct Decision {
     pub frame: FrameId,
     /// Its probability among the candidates.
     pub probability: f32,
-    /// How many steps were taken. The last one has the dummy role, unless tokens or steps ran out.
+    /// How many steps were taken. KID's last has the dummy role, unless tokens or steps ran out. The SegRNN's are
+    /// the segments of its best segmentation from left to right, for as long as there is room.
     pub step_count: u32,
     /// The steps; those past `step_count` are zero.
     pub steps: [Step; MAX_STEPS],
@@ -204,6 +219,12 @@ impl Decision {
     /// The steps that were taken.
     pub fn steps(&self) -> &[Step] {
         &self.steps[..self.step_count as usize]
+    }
+
+    /// Adds a step, for which there must be room.
+    pub fn push(&mut self, step: Step) {
+        self.steps[self.step_count as usize] = step;
+        self.step_count += 1;
     }
 }
 

@@ -7,6 +7,7 @@ pub mod cuda;
 mod pieces;
 pub mod reference;
 mod select;
+mod spans;
 pub mod synthetic;
 pub mod verify;
 
@@ -15,6 +16,7 @@ use std::sync::Arc;
 pub use batch::*;
 pub use pieces::{MAX_TOKEN_PIECES, Pieces};
 pub use select::{Selected, select};
+pub use spans::{PATH_STEPS, Path, SpanSyntax, Spans, Syntax};
 
 use crate::{Error, Result};
 
@@ -39,7 +41,7 @@ pub trait Worker: Send {
     /// Runs the front end, and replaces `out` with one entry for each token.
     fn tag(&mut self, tokens: &Tokens, out: &mut Vec<Tagged>) -> Result<()>;
 
-    /// Runs KID, which the model must have, and replaces `out` with one entry for each target.
+    /// Runs KID or the SegRNN, one of which the model must have, and replaces `out` with one entry for each target.
     fn parse(&mut self, batch: &Batch, out: &mut Vec<Decision>) -> Result<()>;
 
     /// Runs BERT alone, and replaces `out` with each token's context, end to end. The trainer and the benchmarks use

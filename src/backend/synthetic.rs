@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Batch, Candidate, FEATURES, Tokens};
+use super::{Batch, Candidate, FEATURES, Path, SpanSyntax, Spans, Tokens};
 use crate::framenet::FrameId;
 use crate::model::bert::{self, Bert, Embeddings, Layer, Norm, Weights};
 use crate::model::csr::Csr;
 use crate::model::fkg::{Fkg, MAX_ELEMENTS};
 use crate::model::network::{BiLstm, Ffn, Kid, Linear, Lstm, Matrix, Network, PLACES, Tagger, Vectors};
+use crate::model::segrnn::{Pipelined, SegRnn};
 
 /// The shape of a synthetic network.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,6 +39,30 @@ pub struct Sizes {
     pub frames: usize,
     /// The shape of KID's BERT and how many layers it has, if there is one.
     pub bert: Option<(bert::Shape, usize)>,
+    /// With these, a SegRNN takes KID's place. Its frames' rows are `node` wide.
+    pub segrnn: Option<SegRnnSizes>,
+}
+
+/// The sizes that only a SegRNN has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct SegRnnSizes {
+    /// The width of a unit's row.
+    pub unit: usize,
+    /// The width of an element's row.
+    pub element: usize,
+    /// The most tokens in a segment.
+    pub longest_span: usize,
+    /// The hidden size of the spans' LSTMs.
+    pub span: usize,
+    /// `d_s`.
+    pub scorer: usize,
+    /// The width of a path's step and the hidden size of its LSTMs, if it reads syntax.
+    pub path: Option<(usize, usize)>,
+}
+
+impl SegRnnSizes {
+    /// Small, and no multiple of any tile.
+    pub const SMALL: Self = Self { unit: 9, element: 14, longest_span: 6, span: 17, scorer: 23, path: None };
 }
 
 impl Sizes {
@@ -56,6 +81,7 @@ impl Sizes {
         ffn: 35,
         frames: 37,
         bert: None,
+        segrnn: None,
     };
 
     /// The same with a BERT, whose few positions put all but short sentences into several windows.
@@ -63,6 +89,13 @@ impl Sizes {
         bert: Some((bert::Shape { pieces: 61, positions: 23, width: 42, heads: 3, inner: 75 }, 3)),
         ..Self::SMALL
     };
+
+    /// A small SegRNN.
+    pub const SMALL_SEGRNN: Self = Self { segrnn: Some(SegRnnSizes::SMALL), ..Self::SMALL };
+
+    /// The same with pipelined features.
+    pub const SMALL_PIPELINED: Self =
+        Self { segrnn: Some(SegRnnSizes { path: Some((5, 11)), ..SegRnnSizes::SMALL }), ..Self::SMALL };
 
     /// The bundled model's shape, with a smaller vocabulary.
     pub const BUNDLED: Self = Self {
@@ -79,11 +112,22 @@ impl Sizes {
         ffn: 256,
         frames: 1221,
         bert: None,
+        segrnn: None,
     };
 
     /// The shape of KID (BERT), with smaller vocabularies.
     pub const BERT: Self = Self {
         bert: Some((bert::Shape { pieces: 4096, positions: 512, width: 768, heads: 12, inner: 3072 }, 10)),
+        ..Self::BUNDLED
+    };
+
+    /// The shipped SegRNN's shape, with smaller vocabularies.
+    pub const SEGRNN: Self = Self {
+        features: 64,
+        hidden: 64,
+        node: 100,
+        ffn: 128,
+        segrnn: Some(SegRnnSizes { unit: 64, element: 50, longest_span: 20, span: 64, scorer: 64, path: None }),
         ..Self::BUNDLED
     };
 
@@ -200,6 +244,10 @@ pub fn network(sizes: &Sizes, seed: u64) -> Network {
         key: random.linear(tagger_features, ffn),
         distance: random.numbers(17, 0.5),
     };
+    let vectors = Arc::new(Vectors { size: vector, data, scales });
+    if let Some(own) = sizes.segrnn {
+        return Network { vectors, tagger, kid: None, segrnn: Some(segrnn(sizes, own, random)) };
+    }
     let mut kid = Kid {
         features: random.table(words, features, 0.7),
         layers: random.bilstms(layers, hidden, vector + features),
@@ -223,7 +271,40 @@ pub fn network(sizes: &Sizes, seed: u64) -> Network {
         let inputs = kid.layers[..=kid.target_layer].iter().map(|[forward, _]| forward.input.weight.columns);
         kid.context = inputs.map(|inputs| random.linear(inputs, shape.width)).collect();
     }
-    Network { vectors: Arc::new(Vectors { size: vector, data, scales }), tagger, kid: Some(kid) }
+    Network { vectors, tagger, kid: Some(kid), segrnn: None }
+}
+
+/// As in a trained SegRNN, most segments score well below 0 and a few above.
+fn segrnn(sizes: &Sizes, own: SegRnnSizes, random: &mut Random) -> SegRnn {
+    let &Sizes { words, vector, layers, features, hidden, target_layer, node, ffn, frames, .. } = sizes;
+    let SegRnnSizes { unit, element, longest_span, span, scorer, path } = own;
+    let (roles, target) = (fkg(frames, random).elements, 4 * hidden + unit);
+    let mut role = random.ffn(2 * scorer + 1, ffn, target + node + element);
+    role.output.bias[2 * scorer] = -1.5;
+    let mut bilstm = |hidden, inputs| random.bilstms(1, hidden, inputs).remove(0);
+    let (spans, paths) = (bilstm(span, 2 * hidden), path.map(|(step, size)| bilstm(size, step)));
+    SegRnn {
+        features: random.table(words, features, 0.7),
+        layers: random.bilstms(layers, hidden, vector + features),
+        places: random.table(PLACES, 8 * hidden, 1.0),
+        units: random.table(words, unit, 0.7),
+        frames: random.table(frames, node, 0.7),
+        elements: random.table(roles[frames] as usize - frames, element, 1.0),
+        frame: random.ffn(node, ffn, target),
+        span: random.linear(scorer, 2 * span),
+        bounds: random.linear(2 * scorer, 2 * hidden),
+        pipelined: path.zip(paths).map(|((step, size), paths)| Pipelined {
+            features: random.table(words, scorer, 0.3),
+            steps: random.table(words, step, 1.0),
+            path: random.linear(scorer, 2 * size),
+            paths,
+        }),
+        target_layer,
+        roles,
+        longest_span,
+        spans,
+        role,
+    }
 }
 
 /// A graph about as dense as FrameNet's. Frame 0 has the most elements allowed, and frame 1 has none.
@@ -258,30 +339,53 @@ pub fn tokens(network: &Network, lengths: &[usize], seed: u64) -> Tokens {
     tokens
 }
 
-/// A batch for the network's KID, with `(tokens, targets)` for each sentence. Without a KID it is empty.
+/// A batch with `(tokens, targets)` for each sentence. For a front end alone it is empty.
 ///
 /// Sentence `i` depends only on its shape and on `seed + i`, so any of them can be made again alone.
 pub fn batch(network: &Network, sentences: &[(usize, usize)], seed: u64) -> Batch {
     let mut batch = Batch::default();
-    let Some(kid) = &network.kid else { return batch };
+    let (features, frames) = match (&network.kid, &network.segrnn) {
+        (Some(kid), _) => (kid.features.rows, kid.fkg.frames()),
+        (_, Some(segrnn)) => (segrnn.features.rows, segrnn.frames.rows),
+        _ => return batch,
+    };
     for (seed, &(length, targets)) in (seed..).zip(sentences) {
         let mut random = Random(seed);
         let heads: Vec<_> = (0..length).map(|token| (token > 0).then(|| random.below(token))).collect();
-        batch.push_sentence(random.sentence(length, network.vectors.scales.len(), kid.features.rows), &heads);
-        if let Some(bert) = &kid.bert {
+        batch.push_sentence(random.sentence(length, network.vectors.scales.len(), features), &heads);
+        if let Some(bert) = network.bert() {
             batch.pieces.push(&random.pieces(length, bert.shape), [0, 1], bert.shape.positions);
         }
         for _ in 0..targets {
             let first = random.below(length);
             let last = (first + random.below(4) / 2).min(length - 1);
             let places: Vec<_> = (0..length).map(|_| random.below(PLACES) as u8).collect();
-            let (frames, from) = (kid.fkg.frames(), random.below(kid.fkg.frames()));
+            let from = random.below(frames);
             let priors = 1 + random.below(frames.min(5));
             let candidates = random.numbers(priors, 1.0).into_iter().enumerate();
             let candidates =
                 candidates.map(|(i, prior)| Candidate { frame: FrameId(((from + i) % frames) as u32), prior });
             batch.push_target(first, last, &places, &candidates.collect::<Vec<_>>());
         }
+        if let Some(segrnn) = &network.segrnn {
+            push_for_segrnn(&mut batch, segrnn, length, targets, &mut random);
+        }
     }
     batch
+}
+
+/// Gives the last sentence's targets their units, and gives it its pipelined features if the model reads them.
+fn push_for_segrnn(batch: &mut Batch, segrnn: &SegRnn, length: usize, targets: usize, random: &mut Random) {
+    batch.units.extend((0..targets).map(|_| random.below(segrnn.units.rows) as u32));
+    let Some(Pipelined { features, steps, .. }) = &segrnn.pipelined else { return };
+    let nodes = 1 + random.below(2 * length);
+    let mut row = |rows: usize| random.below(rows) as u32;
+    let spans = Spans::new(length, segrnn.longest_span).iter();
+    batch
+        .syntax
+        .push_sentence(spans.map(|_| SpanSyntax { features: [features.rows; 2].map(&mut row), node: row(nodes) }));
+    for _ in 0..targets {
+        let path = |_| Path { feature: row(features.rows), steps: std::array::from_fn(|_| row(steps.rows)) };
+        batch.syntax.push_target((0..nodes).map(path));
+    }
 }

@@ -4,8 +4,9 @@
 
 use std::collections::VecDeque;
 
+use super::reference::lattice::Lattice;
 use super::reference::{self, Choice, Chooser, Greedy};
-use super::{Batch, Decision, MAX_STEPS, Tagged, Tokens};
+use super::{Batch, Decision, MAX_STEPS, Step, Tagged, Tokens};
 use crate::Precision;
 use crate::model::network::Network;
 
@@ -67,6 +68,15 @@ pub fn tags(network: &Network, tokens: &Tokens, tagged: &[Tagged]) -> Deviation 
 /// Compares what [`Worker::parse`](super::Worker::parse) gave for `batch`.
 pub fn decisions(network: &Network, batch: &Batch, decisions: &[Decision]) -> Deviation {
     let whole = decisions.len() == batch.targets.len() && decisions.iter().all(|d| d.step_count as usize <= MAX_STEPS);
+    if let (Some(segrnn), true) = (&network.segrnn, whole) {
+        let compare = |(number, decision): (usize, &Decision)| {
+            let mut follower = Follower::default();
+            follower.path.push_back((decision.frame.0, Some(decision.probability)));
+            let (_, lattice) = reference::segrnn::score(segrnn, &network.vectors, batch, number, &mut follower);
+            follower.finish().merge(segmentation(&lattice, decision.steps()).unwrap_or(LOST))
+        };
+        return decisions.iter().enumerate().map(compare).fold(Deviation::default(), Deviation::merge);
+    }
     let (Some(kid), true) = (&network.kid, whole) else { return LOST };
     let Ok(contexts) = reference::kid::contexts(kid, batch) else { return LOST };
     let compare = |(target, decision): (_, &Decision)| {
@@ -83,6 +93,24 @@ pub fn decisions(network: &Network, batch: &Batch, decisions: &[Decision]) -> De
         follower.finish()
     };
     batch.targets.iter().zip(decisions).map(compare).fold(Deviation::default(), Deviation::merge)
+}
+
+/// Compares a segmentation, which is one choice, and its segments' marginals. Any one segmentation may be improbable,
+/// so the regret is what the best would have over this one if only the two competed.
+fn segmentation(lattice: &Lattice, steps: &[Step]) -> Option<Deviation> {
+    let (mut score, mut next, mut probability) = (0.0, 0, 0.0_f32);
+    for step in steps {
+        let segment = lattice.find(step.start as usize, step.end as usize + 1, step.role)?;
+        let marginal = lattice.marginal(&segment) as f32;
+        let difference = (step.start_probability * step.end_probability * step.role_probability - marginal).abs();
+        (segment.start >= next && difference.is_finite()).then_some(())?;
+        (score, next, probability) = (score + segment.score, segment.end, probability.max(difference));
+    }
+    let left_out = if steps.len() == MAX_STEPS { lattice.best_score_from(next) } else { 0.0 };
+    let best = lattice.best().take(MAX_STEPS).map(|segment| (segment.start, segment.end, segment.role));
+    let same = best.eq(steps.iter().map(|step| (step.start as usize, step.end as usize + 1, step.role)));
+    let regret = if same { 0.0 } else { ((lattice.best_score_from(0) - score - left_out) / 2.0).tanh() as f32 };
+    regret.is_finite().then_some(Deviation { probability, regret, choices: 1, differing: usize::from(!same) })
 }
 
 /// The deviation of an answer that the reference cannot follow.

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::contexts::{self, ForBert};
 use crate::backend::FEATURES;
 use crate::syntax::given::Needs;
+use crate::syntax::spans::{self, PathNames, SpanNames};
 use crate::syntax::spelling::{self, Word};
 use crate::syntax::tree::Tree;
 use crate::syntax::{Analysis, features};
@@ -29,6 +30,10 @@ pub struct Args {
     /// Also give every match of a lexical unit, with the target filter's features
     #[arg(long, requires = "weights")]
     matches: bool,
+
+    /// Give the SegRNN's features instead of KID's, for spans of up to so many tokens
+    #[arg(long, value_name = "LONGEST_SPAN", requires = "weights")]
+    segrnn: Option<usize>,
 
     /// Only print the model's ontology
     #[arg(long, requires = "weights")]
@@ -109,6 +114,18 @@ struct ForKid<'a> {
 }
 
 #[derive(Serialize)]
+struct ForSegRnn<'a> {
+    vectors: Vec<String>,
+    features: Vec<[String; FEATURES]>,
+    tags: &'a [String],
+    heads: &'a [Option<usize>],
+    places: Vec<Vec<u8>>,
+    units: Vec<String>,
+    spans: Vec<SpanNames>,
+    paths: Vec<Vec<PathNames>>,
+}
+
+#[derive(Serialize)]
 struct Match<'a> {
     entry: &'a str,
     features: Vec<String>,
@@ -159,7 +176,11 @@ fn answer(args: &Args) -> Result<(), Box<dyn Error>> {
         for (request, sentences) in chunk.iter().zip(parser.parse_batch(&inputs)?) {
             for sentence in sentences? {
                 let sentence = request.analysis(&sentence)?;
-                write_line(&mut out, &for_kid(&model, &sentence, &request.targets, args.matches)?)?;
+                check_targets(&request.targets, sentence.words.len())?;
+                match args.segrnn {
+                    Some(longest_span) => write_line(&mut out, &for_segrnn(&sentence, &request.targets, longest_span))?,
+                    None => write_line(&mut out, &for_kid(&model, &sentence, &request.targets, args.matches))?,
+                }
                 analyses.push(sentence);
             }
         }
@@ -184,23 +205,22 @@ fn for_tagger<'a>(tokens: impl Iterator<Item = &'a str> + Clone) -> ForTagger {
     }
 }
 
-fn for_kid<'a>(
-    model: &'a Model,
-    sentence: &'a Analysis,
-    targets: &[Vec<usize>],
-    matches: bool,
-) -> Result<ForKid<'a>, String> {
-    let length = sentence.words.len();
-    if let Some(target) = targets.iter().find(|t| !t.is_sorted() || t.last().is_none_or(|&last| last >= length)) {
-        return Err(format!("the target {target:?} is empty, unsorted or out of range for {length} tokens"));
+fn check_targets(targets: &[Vec<usize>], length: usize) -> Result<(), String> {
+    match targets.iter().find(|t| !t.is_sorted() || t.last().is_none_or(|&last| last >= length)) {
+        Some(target) => Err(format!("the target {target:?} is empty, unsorted or out of range for {length} tokens")),
+        None => Ok(()),
     }
+}
+
+fn for_kid<'a>(model: &'a Model, sentence: &'a Analysis, targets: &[Vec<usize>], matches: bool) -> ForKid<'a> {
+    let length = sentence.words.len();
     let matches = if matches { model.contents().lexicon.matches(sentence) } else { Vec::new() };
     let describe = |found: lexicon::Match<'a>| Match {
         entry: &found.entry.key,
         features: lexicon::features(sentence, &found),
         tokens: found.tokens,
     };
-    Ok(ForKid {
+    ForKid {
         vectors: sentence.words.iter().map(Word::vector_name).collect(),
         features: (0..length).map(|token| features::for_kid(sentence, token)).collect(),
         tags: &sentence.tags,
@@ -208,5 +228,19 @@ fn for_kid<'a>(
         places: targets.iter().map(|target| sentence.tree.places(target)).collect(),
         matches: matches.into_iter().map(describe).collect(),
         bert: model.contents().wordpiece.as_ref().map(|wordpiece| ForBert::new(wordpiece, sentence)),
-    })
+    }
+}
+
+fn for_segrnn<'a>(sentence: &'a Analysis, targets: &[Vec<usize>], longest_span: usize) -> ForSegRnn<'a> {
+    let length = sentence.words.len();
+    ForSegRnn {
+        vectors: sentence.words.iter().map(Word::vector_name).collect(),
+        features: (0..length).map(|token| features::for_segrnn(sentence, token)).collect(),
+        tags: &sentence.tags,
+        heads: sentence.tree.heads(),
+        places: targets.iter().map(|target| features::distances(length, target)).collect(),
+        units: targets.iter().map(|target| features::unit(sentence, target)).collect(),
+        spans: spans::spans(sentence, longest_span),
+        paths: targets.iter().map(|target| spans::paths(sentence, target)).collect(),
+    }
 }

@@ -8,6 +8,7 @@ use super::calibration::Calibration;
 use super::fkg::Fkg;
 use super::network::{BiLstm, Ffn, Kid, Linear, Lstm, Network, PLACES, Tagger, Vectors};
 use super::rows::Rows;
+use super::segrnn;
 use super::tensors::{ANY, Tensors, fault};
 use super::user_frames::UserFrames;
 use crate::framenet::Ontology;
@@ -39,7 +40,9 @@ pub struct Contents {
     pub kid_features: Rows,
     /// BERT's vocabulary, if KID has a BERT.
     pub wordpiece: Option<WordPiece>,
-    /// Turns KID's probabilities into scores.
+    /// The rows of the SegRNN's tables.
+    pub segrnn_names: segrnn::Names,
+    /// Turns the network's probabilities into scores.
     pub calibration: Calibration,
     /// What each record must bring.
     pub needs: Needs,
@@ -102,7 +105,14 @@ impl Contents {
             (bert, wordpiece) = open_bert(file)?.unzip();
             kid = Some(self::kid(file, size, kid_features.count(), node_names.count(), fkg, bert)?);
         }
-        let network = Arc::new(Network { vectors, tagger, kid });
+        let (mut segrnn, mut segrnn_names, mut needs) = Default::default();
+        if file.setting("architecture") == Some("segrnn") {
+            user_frames.map_or(Ok(()), UserFrames::refuse_new_frames)?;
+            let (parameters, names) = segrnn::read(file, size, &ontology)?;
+            (segrnn, segrnn_names, needs) = (Some(parameters), names, segrnn::needs(file)?);
+            calibration = Calibration::new(&file.vector("segrnn.calibration", 4)?);
+        }
+        let network = Arc::new(Network { vectors, tagger, kid, segrnn });
         Ok(Self {
             card,
             ontology,
@@ -113,8 +123,9 @@ impl Contents {
             tagger_features,
             kid_features,
             wordpiece,
+            segrnn_names,
             calibration,
-            needs: Needs::default(),
+            needs,
             network,
         })
     }
@@ -131,12 +142,12 @@ fn check_format(file: &Tensors<'_>) -> Result<()> {
         )));
     }
     match file.setting("architecture").unwrap_or_default() {
-        "kid" | "kid-bert" | "front-end" => Ok(()),
+        "kid" | "kid-bert" | "segrnn" | "front-end" => Ok(()),
         other => Err(Error::Model(format!("this release does not know the architecture {other:?}; upgrade kid-infer"))),
     }
 }
 
-fn number_setting(file: &Tensors<'_>, key: &str) -> Result<usize> {
+pub(super) fn number_setting(file: &Tensors<'_>, key: &str) -> Result<usize> {
     let number = file.setting(key).and_then(|text| text.parse().ok());
     number.ok_or_else(|| Error::Model(format!("its metadata has no whole number for {key:?}")))
 }
@@ -158,24 +169,41 @@ pub(super) fn linear(file: &Tensors<'_>, name: &str, outputs: usize, inputs: usi
     Ok(Linear { bias: file.vector(&format!("{name}.bias"), weight.rows)?, weight })
 }
 
-fn ffn(file: &Tensors<'_>, name: &str, outputs: usize, inputs: usize) -> Result<Ffn> {
+pub(super) fn ffn(file: &Tensors<'_>, name: &str, outputs: usize, inputs: usize) -> Result<Ffn> {
     let hidden = linear(file, &format!("{name}.hidden"), ANY, inputs)?;
     Ok(Ffn { output: linear(file, &format!("{name}.output"), outputs, hidden.weight.rows)?, hidden })
 }
 
-/// A network's BiLSTM layers, and their hidden size.
-fn bilstms(file: &Tensors<'_>, network: &str, inputs: usize) -> Result<(Vec<BiLstm>, usize)> {
-    let hidden = file.matrix(&format!("{network}.layers.0.forward.recurrent"), ANY, ANY)?.columns;
-    let lstm = |depth: usize, direction: &str| {
-        let name = format!("{network}.layers.{depth}.{direction}");
+/// One BiLSTM layer, of any hidden size.
+pub(super) fn bilstm(file: &Tensors<'_>, name: &str, inputs: usize) -> Result<BiLstm> {
+    bilstm_of_size(file, name, file.shape(&format!("{name}.forward.recurrent"), &[ANY, ANY])?[1], inputs)
+}
+
+fn bilstm_of_size(file: &Tensors<'_>, name: &str, hidden: usize, inputs: usize) -> Result<BiLstm> {
+    let lstm = |direction: &str| -> Result<Lstm> {
         Ok(Lstm {
-            input: linear(file, &format!("{name}.input"), 4 * hidden, if depth == 0 { inputs } else { 2 * hidden })?,
-            recurrent: file.matrix(&format!("{name}.recurrent"), 4 * hidden, hidden)?,
+            input: linear(file, &format!("{name}.{direction}.input"), 4 * hidden, inputs)?,
+            recurrent: file.matrix(&format!("{name}.{direction}.recurrent"), 4 * hidden, hidden)?,
         })
     };
-    let depths = 0..number_setting(file, &format!("{network}_layers"))?.max(1);
-    let layers = depths.map(|depth| Ok([lstm(depth, "forward")?, lstm(depth, "backward")?]));
-    Ok((layers.collect::<Result<_>>()?, hidden))
+    Ok([lstm("forward")?, lstm("backward")?])
+}
+
+/// A network's BiLSTM layers, and their hidden size.
+pub(super) fn bilstms(file: &Tensors<'_>, network: &str, inputs: usize) -> Result<(Vec<BiLstm>, usize)> {
+    let mut layers = vec![bilstm(file, &format!("{network}.layers.0"), inputs)?];
+    let hidden = layers[0][0].recurrent.columns;
+    for depth in 1..number_setting(file, &format!("{network}_layers"))? {
+        layers.push(bilstm_of_size(file, &format!("{network}.layers.{depth}"), hidden, 2 * hidden)?);
+    }
+    Ok((layers, hidden))
+}
+
+pub(super) fn target_layer(file: &Tensors<'_>, layers: usize) -> Result<usize> {
+    match number_setting(file, "target_layer")? {
+        depth if depth < layers => Ok(depth),
+        depth => Err(Error::Model(format!("its target_layer is {depth}, but it has {layers} layers"))),
+    }
 }
 
 fn tagger(file: &Tensors<'_>, vector_size: usize, feature_rows: usize, tags: usize) -> Result<Tagger> {
@@ -208,10 +236,7 @@ fn kid(
 ) -> Result<Kid> {
     let features = file.matrix("kid.features", feature_rows, ANY)?;
     let (layers, hidden) = bilstms(file, "kid", vector_size + features.columns)?;
-    let target_layer = number_setting(file, "target_layer")?;
-    if target_layer >= layers.len() {
-        return Err(Error::Model(format!("its target_layer is {target_layer}, but it has {} layers", layers.len())));
-    }
+    let target_layer = target_layer(file, layers.len())?;
     let nodes = file.matrix("kid.nodes", node_rows, ANY)?;
     let (d_h, d_n) = (2 * hidden, nodes.columns);
     let rgcn = |relation: &str| file.matrix(&format!("kid.rgcn.{relation}"), d_n, d_n);

@@ -29,6 +29,22 @@ pub struct Fkg {
     pub relations: [Csr; RELATIONS],
 }
 
+/// Numbers all elements, frame by frame, after the frames: frame `f` has `nodes[f]..nodes[f + 1]`.
+pub(super) fn element_nodes(ontology: &Ontology) -> Result<Vec<u32>> {
+    let frames = ontology.frames();
+    if frames.is_empty() {
+        return Err(fault("ontology", "has no frames"));
+    }
+    let mut nodes = vec![frames.len() as u32];
+    for frame in frames {
+        if frame.elements.len() > MAX_ELEMENTS {
+            return Err(fault("ontology", format!("gives {} over {MAX_ELEMENTS} elements", frame.name)));
+        }
+        nodes.push(nodes[nodes.len() - 1] + frame.elements.len() as u32);
+    }
+    Ok(nodes)
+}
+
 impl Fkg {
     /// Builds the graph. The frames from `own_frames` on are the user's: they hear from the model's own nodes, which
     /// do not hear back, and so keep their trained vectors.
@@ -39,18 +55,10 @@ impl Fkg {
         let row_or = |kind: &str, name: &str, other: u32| rows.find(&[kind, " ", name].concat()).unwrap_or(other);
 
         let mut inputs: Vec<_> = frames.iter().map(|frame| row_or("frame", &frame.name, new_frame)).collect();
-        let mut elements = vec![inputs.len() as u32];
-        for frame in frames {
-            if frame.elements.len() > MAX_ELEMENTS {
-                return Err(fault("ontology", format!("gives {} over {MAX_ELEMENTS} elements", frame.name)));
-            }
-            inputs.extend(frame.elements.iter().map(|element| row_or("element", &element.name, new_element)));
-            elements.push(inputs.len() as u32);
-        }
+        let all_elements = frames.iter().flat_map(|frame| &frame.elements);
+        inputs.extend(all_elements.map(|element| row_or("element", &element.name, new_element)));
         inputs.push(row("dummy")?);
-        if frames.is_empty() {
-            return Err(fault("ontology", "has no frames"));
-        }
+        let elements = element_nodes(ontology)?;
 
         let is_users =
             |node: u32| (own_frames..frames.len()).contains(&(node as usize)) || node >= elements[own_frames];

@@ -9,6 +9,7 @@ pub mod fkg;
 pub mod hub;
 pub mod network;
 pub mod rows;
+pub mod segrnn;
 mod tensors;
 mod user_frames;
 

@@ -1,12 +1,15 @@
-//! The parameters of both networks as plain f32, from which each back end packs its own form.
+//! The parameters of the networks as plain f32, from which each back end packs its own form.
 //!
 //! Shapes use the paper's names: `d_h` is twice an LSTM's hidden size, and `d_n` is the size of an FKG node.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::bert::Bert;
 use super::fkg::{Fkg, RELATIONS};
+use super::segrnn::SegRnn;
+use crate::framenet::FrameId;
 
 /// A dense matrix, row by row.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -105,20 +108,35 @@ impl Tagger {
 /// How many places a token can have relative to a target.
 pub const PLACES: usize = 48;
 
-/// KID's parameters, and the graph that its RGCN runs over.
-#[derive(Debug, Clone)]
-pub struct Kid {
+/// The token BiLSTM that KID and the SegRNN both start with, which reads a sentence in view of one target.
+#[derive(Debug, Clone, Copy)]
+pub struct Stack<'a> {
     /// A token's input is its word vector, joined with the sum of its features' rows of this table.
-    pub features: Matrix,
-    /// In KID (BERT), what gives each token its context.
-    pub bert: Option<Bert>,
+    pub features: &'a Matrix,
     /// With BERT, one for each layer up to `target_layer`: it maps a token's context to a term of the layer's input.
-    pub context: Vec<Linear>,
-    /// Equation 2: at least one layer, all of one hidden size.
-    pub layers: Vec<BiLstm>,
+    pub context: &'a [Linear],
+    /// At least one layer, all of one hidden size.
+    pub layers: &'a [BiLstm],
     /// The layer where the target enters. Those below it, and its input product, serve all targets of a sentence.
     pub target_layer: usize,
     /// `PLACES × 8·hidden`: a token's row is added to `target_layer`'s gates, forward then backward.
+    pub places: &'a Matrix,
+}
+
+/// KID's parameters, and the graph that its RGCN runs over.
+#[derive(Debug, Clone)]
+pub struct Kid {
+    /// See [`Stack::features`].
+    pub features: Matrix,
+    /// In KID (BERT), what gives each token its context.
+    pub bert: Option<Bert>,
+    /// See [`Stack::context`].
+    pub context: Vec<Linear>,
+    /// See [`Stack::layers`].
+    pub layers: Vec<BiLstm>,
+    /// See [`Stack::target_layer`].
+    pub target_layer: usize,
+    /// See [`Stack::places`].
     pub places: Matrix,
     /// Equation 3, the GCN over the dependency tree: `d_h × d_h`.
     pub gcn: Linear,
@@ -144,6 +162,14 @@ pub struct Kid {
     pub fkg: Fkg,
 }
 
+impl Kid {
+    /// The BiLSTM of equation 2.
+    pub fn stack(&self) -> Stack<'_> {
+        let Self { features, context, layers, target_layer, places, .. } = self;
+        Stack { features, context, layers, target_layer: *target_layer, places }
+    }
+}
+
 /// All that a back end runs. The loader has checked every shape, index and number in it.
 #[derive(Debug, Clone)]
 pub struct Network {
@@ -151,11 +177,24 @@ pub struct Network {
     pub vectors: Arc<Vectors>,
     /// The front end.
     pub tagger: Tagger,
-    /// Absent from a file that has only a front end.
+    /// A model has this or `segrnn`, or neither if it is only a front end.
     pub kid: Option<Kid>,
+    /// See `kid`.
+    pub segrnn: Option<SegRnn>,
 }
 
 impl Network {
+    /// Whether it has more than a front end.
+    pub fn finds_frames(&self) -> bool {
+        self.kid.is_some() || self.segrnn.is_some()
+    }
+
+    /// The roles that stand for a frame's elements, in the ontology's order.
+    pub fn roles_of(&self, frame: FrameId) -> Range<u32> {
+        let of_kid = self.kid.as_ref().map(|kid| kid.fkg.elements_of(frame));
+        of_kid.or_else(|| Some(self.segrnn.as_ref()?.roles_of(frame))).unwrap_or_default()
+    }
+
     /// KID's BERT, if it has one.
     pub fn bert(&self) -> Option<&Bert> {
         self.kid.as_ref()?.bert.as_ref()

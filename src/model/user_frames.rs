@@ -69,6 +69,16 @@ impl UserFrames {
         self.extend(own, lexicon, lemmatizer).map_err(|error| mistake(&self.source, error))
     }
 
+    /// For a model with no FKG, which can take new words but has no way to a vector for a new frame.
+    pub(super) fn refuse_new_frames(&self) -> Result<()> {
+        let Some(NewFrame { name, .. }) = self.frames.first() else { return Ok(()) };
+        let cause = format!(
+            "the SegRNN has no frame knowledge graph, so it cannot learn the new frame {name}; \
+             use a KID model, or give only \"lexical_units\""
+        );
+        Err(mistake(&self.source, cause))
+    }
+
     fn extend(&self, own: &Ontology, lexicon: &mut Lexicon, lemmatizer: &mut Lemmatizer) -> Result<Ontology> {
         let (mut frames, mut relations) = (own.frames().to_vec(), own.relations().to_vec());
         for frame in &self.frames {

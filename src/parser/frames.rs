@@ -1,7 +1,8 @@
-//! From a sentence's syntax to its targets, and from KID's decision on a target to a [`Frame`].
+//! From a sentence's syntax to its targets, and from the network's decision on a target to a [`Frame`].
 
 use std::borrow::Cow;
 
+use super::rows;
 use crate::backend::{Batch, Candidate, Decision, Step};
 use crate::framenet::{CoreType, FrameId};
 use crate::lexicon::{Entry, pos_of_tag};
@@ -62,8 +63,7 @@ impl<'a> Plan<'a> {
 
     /// Adds it to a batch whose last sentence is its own.
     pub fn push(&self, batch: &mut Batch, model: &Contents, sentence: &Analysis) {
-        let (first, last) = (self.tokens[0], self.tokens[self.tokens.len() - 1]);
-        batch.push_target(first, last, &sentence.tree.places(&self.tokens), &self.candidates(model));
+        rows::push_target(batch, model, sentence, &self.tokens, &self.candidates(model));
     }
 
     fn unit_name(&self, sentence: &Analysis, frame: FrameId) -> String {
@@ -92,7 +92,7 @@ impl<'a> Plan<'a> {
         decision: &Decision,
     ) -> Result<Frame> {
         let entry = model.ontology.frame(decision.frame);
-        let roles = model.network.kid.as_ref().map_or(0..0, |kid| kid.fkg.elements_of(decision.frame));
+        let roles = model.network.roles_of(decision.frame);
         let slice = |first: usize, last: usize| {
             let (start, end) = (sentence.tokens[first].start, sentence.tokens[last].end);
             (start, end, sentence.text[start..end].to_owned())

@@ -2,6 +2,7 @@
 
 mod draft;
 mod frames;
+mod rows;
 mod selection;
 mod self_check;
 mod stages;

@@ -3,12 +3,13 @@
 use super::Deadline;
 use super::draft::Draft;
 use super::frames::{self, Plan};
+use super::rows::{push_for_tagger, push_sentence};
 use super::selection::Selection;
 use crate::backend::{Batch, Decision, Limits, Tagged, Tokens, Worker};
 use crate::model::file::Contents;
+use crate::syntax::Analysis;
 use crate::syntax::spelling::{self, Word};
 use crate::syntax::tree::Tree;
-use crate::syntax::{Analysis, features};
 use crate::{Model, Result, Tokenized};
 
 /// A back end's worker, and the buffers that cross the seam.
@@ -54,7 +55,7 @@ impl Lane {
             .unzip();
 
         let analyses = self.analyse(contents, &drafts, words)?;
-        if contents.network.kid.is_some() {
+        if contents.network.finds_frames() {
             self.find_frames(model, wanted, &mut drafts, &analyses, end)?;
         }
         for (draft, Analysis { tags, lemmas, tree, .. }) in drafts.into_iter().zip(analyses) {
@@ -86,7 +87,7 @@ impl Lane {
         Ok(drafts.iter().zip(words).map(analyse).collect())
     }
 
-    /// KID, in batches of bounded size. Only a sentence that is too large for any batch has its targets in several.
+    /// KID or the SegRNN, in batches of bounded size. Only a sentence too large for any batch has its targets in several.
     fn find_frames(
         &mut self,
         model: &Model,
@@ -114,7 +115,7 @@ impl Lane {
                 if room < plans.len() && self.batch.rows() > 0 {
                     break;
                 }
-                push_for_kid(&mut self.batch, contents, analysis);
+                push_sentence(&mut self.batch, contents, analysis);
                 plans.iter().take(room.max(1)).for_each(|(_, plan)| plan.push(&mut self.batch, contents, analysis));
                 last_sentence = Some(plans[0].0);
                 if room < plans.len() {
@@ -133,21 +134,6 @@ impl Lane {
             }
         }
         Ok(())
-    }
-}
-
-pub(super) fn push_for_tagger(tokens: &mut Tokens, model: &Contents, words: &[Word]) {
-    let rows = |word: &Word| features::for_tagger(word).map(|name| model.tagger_features.row(&name));
-    tokens.push(words.iter().map(|word| (model.words.row(&word.vector_name()), rows(word))));
-}
-
-pub(super) fn push_for_kid(batch: &mut Batch, model: &Contents, sentence: &Analysis) {
-    let rows = |token: usize| features::for_kid(sentence, token).map(|name| model.kid_features.row(&name));
-    let tokens =
-        sentence.words.iter().enumerate().map(|(token, word)| (model.words.row(&word.vector_name()), rows(token)));
-    batch.push_sentence(tokens, sentence.tree.heads());
-    if let Some(wordpiece) = &model.wordpiece {
-        wordpiece.push_sentence(&sentence.words, &mut batch.pieces);
     }
 }
 

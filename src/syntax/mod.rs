@@ -4,6 +4,7 @@ pub mod features;
 pub mod given;
 pub mod lemmas;
 pub mod phrases;
+pub mod spans;
 pub mod spelling;
 pub mod tree;
 

@@ -110,6 +110,11 @@ impl Phrases {
         self.ancestors(self.above[span.start]).find(holds).unwrap_or(PhraseId(0))
     }
 
+    /// Every phrase that is [`around`](Self::around) some span, in order: at most twice as many as the tokens.
+    pub fn lowest(&self) -> Vec<PhraseId> {
+        (0..self.phrases.len()).map(PhraseId).filter(|&phrase| self.around(self.tokens(phrase)) == phrase).collect()
+    }
+
     /// The label of a span, if it is a phrase. Of several on the same tokens, as in `(S (VP ...))`, it is the lowest.
     pub fn label_of(&self, span: Range<usize>) -> Option<&str> {
         let phrase = self.around(span.clone());

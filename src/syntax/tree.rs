@@ -52,7 +52,7 @@ impl Tree {
     }
 
     /// The token itself, its head, and so on up to a root.
-    fn ancestors(&self, token: usize) -> impl Iterator<Item = usize> {
+    pub fn ancestors(&self, token: usize) -> impl Iterator<Item = usize> {
         successors(Some(token), |&token| self.heads[token])
     }
 

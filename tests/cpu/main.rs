@@ -5,6 +5,7 @@ mod allocation;
 mod bench;
 mod kernels;
 mod networks;
+mod segrnn;
 
 use kid::backend::cpu::Isa;
 use kid::backend::cpu::kernels::Format;

@@ -8,7 +8,7 @@ use kid::model::network::Network;
 use crate::formats;
 
 /// More targets than step together, of many lengths, with equal ones among them.
-const SENTENCES: [(usize, usize); 9] = [(7, 3), (1, 1), (60, 4), (2, 2), (19, 9), (7, 1), (33, 7), (3, 5), (12, 2)];
+pub const SENTENCES: [(usize, usize); 9] = [(7, 3), (1, 1), (60, 4), (2, 2), (19, 9), (7, 1), (33, 7), (3, 5), (12, 2)];
 
 fn tag(worker: &mut dyn Worker, tokens: &Tokens) -> Vec<Tagged> {
     let mut out = vec![Tagged::default(); 3];
@@ -16,14 +16,14 @@ fn tag(worker: &mut dyn Worker, tokens: &Tokens) -> Vec<Tagged> {
     out
 }
 
-fn parse(worker: &mut dyn Worker, batch: &Batch) -> Vec<Decision> {
+pub fn parse(worker: &mut dyn Worker, batch: &Batch) -> Vec<Decision> {
     let mut out = vec![Decision::default(); 3];
     worker.parse(batch, &mut out).unwrap();
     out
 }
 
 /// Gives the most steps that any target took.
-fn check_against_the_reference(sizes: &Sizes, sentences: &[(usize, usize)]) -> usize {
+pub fn check_against_the_reference(sizes: &Sizes, sentences: &[(usize, usize)]) -> usize {
     let network = synthetic::network(sizes, 1);
     let lengths: Vec<_> = sentences.iter().map(|&(length, _)| length).collect();
     let (tokens, batch) = (synthetic::tokens(&network, &lengths, 2), synthetic::batch(&network, sentences, 3));
@@ -61,8 +61,10 @@ fn the_longest_sentence_agrees_with_the_reference_up_to_the_last_step() {
 
 #[test]
 fn decisions_are_the_same_bits_whatever_else_is_in_the_batch() {
-    for target_layer in [0, 1] {
-        let network = synthetic::network(&Sizes { target_layer, hidden: 70, ..Sizes::SMALL }, 4);
+    for (target_layer, sizes) in
+        [0, 1].into_iter().flat_map(|layer| [(layer, Sizes::SMALL), (layer, Sizes::SMALL_PIPELINED)])
+    {
+        let network = synthetic::network(&Sizes { target_layer, hidden: 70, ..sizes }, 4);
         for format in formats() {
             let engine = cpu::open_as(&network, format).unwrap();
             let together = parse(&mut *engine.clone().worker().unwrap(), &synthetic::batch(&network, &SENTENCES, 0));

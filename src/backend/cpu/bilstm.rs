@@ -4,17 +4,18 @@
 //! first, so that each step is one product of the recurrent weights with the states of all that have not ended.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use super::kernels::{Dense, Format, Quantised, Rows, lstm_cell, padded};
 use super::layers::make_room;
-use crate::backend::Tokens;
+use crate::backend::{Spans, Tokens};
 use crate::model::network;
 
 /// The most sequences that step together: few enough that their gates stay in cache beside the weights.
 const GROUP: usize = 24;
 
 /// Where a sequence lies. The targets of one sentence may read the same inputs, but each has its own outputs.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 struct Sequence {
     input: usize,
     output: usize,
@@ -88,24 +89,26 @@ pub struct BiLstm {
 }
 
 impl BiLstm {
+    /// Packs a layer whose input is joined from parts of these sizes.
+    pub fn new(format: Format, layer: &network::BiLstm, inputs: &[usize]) -> Self {
+        let hidden = layer[0].recurrent.columns;
+        let weights = layer.iter().flat_map(|lstm| lstm.input.weight.data.chunks_exact(lstm.input.weight.columns));
+        let bias = layer.each_ref().map(|lstm| &lstm.input.bias[..]).concat();
+        let recurrent = |lstm: &network::Lstm| {
+            Dense::from_rows(format, lstm.recurrent.data.chunks_exact(hidden), &[hidden], &[hidden; 4])
+        };
+        Self {
+            format,
+            input: Dense::from_rows(format, weights, inputs, &[hidden; 8]).with_bias(&bias, &[hidden; 8]),
+            recurrent: layer.each_ref().map(recurrent),
+            zeros: Rows::zeros(1, 4 * padded(hidden)),
+        }
+    }
+
     /// Packs a stack of layers, the first of whose input is joined from parts of these sizes.
     pub fn stack(format: Format, layers: &[network::BiLstm], inputs: &[usize]) -> Vec<Self> {
-        let hidden = layers[0][0].recurrent.columns;
-        let states = [hidden; 2];
-        let pack = |(depth, layer): (usize, &network::BiLstm)| {
-            let weights = layer.iter().flat_map(|lstm| lstm.input.weight.data.chunks_exact(lstm.input.weight.columns));
-            let bias = layer.each_ref().map(|lstm| &lstm.input.bias[..]).concat();
-            let input = Dense::from_rows(format, weights, if depth == 0 { inputs } else { &states }, &[hidden; 8]);
-            let recurrent = |lstm: &network::Lstm| {
-                Dense::from_rows(format, lstm.recurrent.data.chunks_exact(hidden), &[hidden], &[hidden; 4])
-            };
-            Self {
-                format,
-                input: input.with_bias(&bias, &[hidden; 8]),
-                recurrent: layer.each_ref().map(recurrent),
-                zeros: Rows::zeros(1, 4 * padded(hidden)),
-            }
-        };
+        let states = [layers[0][0].recurrent.columns; 2];
+        let pack = |(depth, layer)| Self::new(format, layer, if depth == 0 { inputs } else { &states });
         layers.iter().enumerate().map(pack).collect()
     }
 
@@ -116,15 +119,48 @@ impl BiLstm {
         let count = sequences.sorted.len();
         for direction in 0..2 {
             for group in sequences.sorted.chunks(count.div_ceil(count.div_ceil(GROUP))) {
-                self.recur(direction, group, shifts, rows, buffers);
+                self.recur(direction, group, |sequence, token| sequence.output + token, shifts, rows, buffers);
             }
         }
     }
 
+    /// Takes the inputs of the next calls of [`read_spans`](Self::read_spans).
+    pub fn take_inputs(&self, inputs: &Rows, buffers: &mut Buffers) {
+        self.input.apply(inputs, &mut buffers.products, &mut buffers.quantised);
+    }
+
+    /// Replaces `out` with a row for each span of the inputs `tokens`: each direction's state once it has read it.
+    ///
+    /// One forward run from a token passes through all spans that start there, and one backward run through all that
+    /// end there. So a span costs one step in each direction.
+    pub fn read_spans(&self, tokens: Range<usize>, spans: Spans, out: &mut Rows, buffers: &mut Buffers) {
+        out.reshape(spans.count(), 2 * self.recurrent[0].inputs());
+        let mut group = [Sequence::default(); GROUP];
+        let size = tokens.len().div_ceil(tokens.len().div_ceil(GROUP));
+        for direction in 0..2 {
+            for first in (0..tokens.len()).step_by(size) {
+                let group = &mut group[..size.min(tokens.len() - first)];
+                // Runs are counted from the edge that they move away from, which puts the longest first.
+                for (sequence, run) in group.iter_mut().zip(first..) {
+                    let length = spans.longest.min(tokens.len() - run);
+                    let start = if direction == 0 { run } else { tokens.len() - run - length };
+                    *sequence = Sequence { input: tokens.start + start, output: start, length };
+                }
+                let span = |run: &Sequence, token: usize| match direction {
+                    0 => spans.number(run.output, token + 1),
+                    _ => spans.number(run.output + token, run.length - token),
+                };
+                self.recur(direction, group, span, None, out, buffers);
+            }
+        }
+    }
+
+    /// Runs one direction. `row_of` says where the state of a sequence at one of its tokens goes.
     fn recur(
         &self,
         direction: usize,
         group: &[Sequence],
+        row_of: impl Fn(&Sequence, usize) -> usize,
         shifts: Option<Shifts>,
         out: &mut Rows,
         buffers: &mut Buffers,
@@ -143,7 +179,7 @@ impl BiLstm {
             }
             for (lane, sequence) in live.iter().enumerate() {
                 let token = if direction == 0 { step } else { sequence.length - 1 - step };
-                let row = sequence.output + token;
+                let row = row_of(sequence, token);
                 let terms = [
                     &products[sequence.input + token][own_gates.clone()],
                     shifts.map_or(zeros, |shifts| &shifts.table[shifts.rows[row].into()][own_gates.clone()]),

@@ -167,7 +167,7 @@ impl Run<'_> {
         live.retain(|Live { target, rows, step }| {
             let goes_on = step.role != decoder.rgcn.fkg.dummy() && free[rows.clone()].contains(&true);
             if goes_on {
-                input.join(kept, &pi[row], decoder.rgcn.node(self.out[*target].frame, step.role));
+                input.join(kept, [&pi[row], decoder.rgcn.node(self.out[*target].frame, step.role)]);
                 kept += 1;
             }
             row += 1;
@@ -223,7 +223,7 @@ impl Run<'_> {
         let Buffers { live, free, input, output: rho, g, .. } = self.buffers;
         input.reshape(live.len(), self.decoder.end.inputs());
         for (row, Live { rows, step, .. }) in live.iter().enumerate() {
-            input.join(row, &g[row], &self.h[rows.start + step.start as usize]);
+            input.join(row, [&g[row], &self.h[rows.start + step.start as usize]]);
         }
         self.decoder.end.apply(input, rho, self.scratch);
         for (row, Live { rows, step, .. }) in live.iter_mut().enumerate() {
@@ -238,7 +238,7 @@ impl Run<'_> {
         let Buffers { live, free, input, output: gamma, pi, g, .. } = self.buffers;
         let (decoder, rgcn) = (self.decoder, &self.decoder.rgcn);
         input.reshape(live.len(), decoder.role.inputs());
-        (0..live.len()).for_each(|row| input.join(row, &pi[row], &g[row]));
+        (0..live.len()).for_each(|row| input.join(row, [&pi[row], &g[row]]));
         decoder.role.apply(input, gamma, self.scratch);
         for (row, Live { target, rows, step }) in live.iter_mut().enumerate() {
             let decision = &mut self.out[*target];

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use super::bilstm::{BiLstm, Shifts};
 use super::kernels::{Dense, Format, Rows, add_scaled};
-use super::layers::Embedding;
 use super::simd::Isa;
+use super::stack::Stack;
 use super::workspace::Workspace;
 use crate::backend::{Batch, BatchTarget, Limits};
-use crate::model::network::{Kid, Linear, Vectors};
+use crate::model::network::{Kid, Vectors};
 
 /// The GCN takes whole targets until it has this many rows: enough to fill its tiles, and few enough for the cache.
 const GCN_ROWS: usize = 48;
@@ -16,36 +15,17 @@ const GCN_ROWS: usize = 48;
 /// The sentence encoder, packed.
 pub struct Encoder {
     isa: Isa,
-    embedding: Embedding,
-    /// With BERT, one for each layer up to `target_layer`.
-    context: Vec<Dense>,
-    layers: Vec<BiLstm>,
-    target_layer: usize,
-    places: Rows,
+    stack: Stack,
     gcn: Dense,
 }
 
 impl Encoder {
     /// Packs the encoder.
     pub fn new(format: Format, vectors: &Arc<Vectors>, kid: &Kid) -> Self {
-        let embedding = Embedding::new(format.isa, vectors, &kid.features);
         let hidden = kid.layers[0][0].recurrent.columns;
-        let states = [hidden; 2];
-        let context = |(depth, linear): (usize, &Linear)| {
-            Dense::spread(
-                format,
-                &[linear],
-                &[linear.weight.columns],
-                if depth == 0 { &embedding.parts } else { &states },
-            )
-        };
         Self {
-            context: kid.context.iter().enumerate().map(context).collect(),
             isa: format.isa,
-            layers: BiLstm::stack(format, &kid.layers, &embedding.parts),
-            embedding,
-            target_layer: kid.target_layer,
-            places: Rows::padded(&kid.places.data, &[hidden; 8]),
+            stack: Stack::new(format, vectors, kid.stack()),
             gcn: Dense::new(format, &kid.gcn, &[hidden; 2], &[hidden; 2]).with_relu(),
         }
     }
@@ -53,22 +33,7 @@ impl Encoder {
     /// Equation 2: leaves `α` in the workspace, with a row for each token of each target in turn. With BERT, the
     /// workspace must have the contexts.
     pub fn bilstm(&self, batch: &Batch, space: &mut Workspace) {
-        let Workspace { rows, spare, contexts, sequences, lstm, scratch, .. } = space;
-        self.embedding.apply(&batch.tokens, rows);
-        sequences.set_sentences(&batch.tokens);
-        for (depth, layer) in self.layers.iter().enumerate() {
-            if let Some(context) = self.context.get(depth) {
-                context.apply(contexts, spare, &mut scratch.quantised);
-                add_scaled(self.isa, rows.all_mut(), 1.0, spare.all_mut());
-            }
-            let shifts = (depth == self.target_layer).then(|| {
-                let sentences = batch.targets.iter().map(|target| batch.tokens.sentence(target.sentence as usize));
-                sequences.set(sentences.map(|tokens| (tokens.start, tokens.len())));
-                Shifts { table: &self.places, rows: &batch.places }
-            });
-            layer.apply(rows, sequences, shifts, lstm);
-            sequences.read_outputs();
-        }
+        self.stack.apply(batch, space, |_| ());
     }
 
     /// Equation 3: turns the workspace's `α` into `h = α + β`.
@@ -106,15 +71,8 @@ impl Encoder {
 
     /// Grows the buffers to what batches within `limits` need.
     pub fn reserve(&self, limits: Limits, space: &mut Workspace) {
-        let Workspace { rows, spare, beta, contexts, sequences, lstm, scratch, .. } = space;
-        sequences.reserve(limits.targets);
-        for (depth, layer) in self.layers.iter().enumerate() {
-            let count = |shared: bool| if shared { limits.tokens } else { limits.rows };
-            layer.reserve(count(depth <= self.target_layer), count(depth < self.target_layer), rows, lstm);
-        }
-        // A count of 0 says that no contexts are kept.
-        self.context.iter().for_each(|context| context.reserve(limits.tokens, contexts, spare, &mut scratch.quantised));
-        contexts.reshape(0, contexts.width());
+        self.stack.reserve(limits, space);
+        let Workspace { spare, beta, scratch, .. } = space;
         self.gcn.reserve(GCN_ROWS + limits.sentence_tokens, spare, beta, &mut scratch.quantised);
     }
 }

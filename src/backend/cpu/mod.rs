@@ -8,9 +8,12 @@ mod bilstm;
 mod decoder;
 mod encoder;
 pub mod kernels;
+mod lattice;
 mod layers;
 mod rgcn;
+mod segrnn;
 mod simd;
+mod stack;
 mod tagger;
 mod workspace;
 
@@ -20,6 +23,7 @@ use bert::Bert;
 pub use decoder::Decoder;
 pub use encoder::Encoder;
 use kernels::Format;
+use segrnn::SegRnn;
 pub use simd::Isa;
 use tagger::Tagger;
 pub use workspace::Workspace;
@@ -41,7 +45,8 @@ pub fn open(network: &Network, precision: Precision) -> Result<Arc<dyn Engine>> 
 pub fn open_as(network: &Network, format: Format) -> Result<Arc<dyn Engine>> {
     let bert = network.bert().map(|bert| Bert::new(format, bert)).transpose()?;
     let kid = network.kid.as_ref().map(|kid| (Encoder::new(format, &network.vectors, kid), Decoder::new(format, kid)));
-    Ok(Arc::new(Cpu { isa: format.isa, tagger: Tagger::new(format, network), bert, kid }))
+    let segrnn = network.segrnn.as_ref().map(|segrnn| SegRnn::new(format, &network.vectors, segrnn));
+    Ok(Arc::new(Cpu { isa: format.isa, tagger: Tagger::new(format, network), bert, kid, segrnn }))
 }
 
 struct Cpu {
@@ -49,6 +54,7 @@ struct Cpu {
     tagger: Tagger,
     bert: Option<Bert>,
     kid: Option<(Encoder, Decoder)>,
+    segrnn: Option<SegRnn>,
 }
 
 impl Engine for Cpu {
@@ -77,6 +83,10 @@ impl Worker for CpuWorker {
     }
 
     fn parse(&mut self, batch: &Batch, out: &mut Vec<Decision>) -> Result<()> {
+        if let Some(segrnn) = &self.cpu.segrnn {
+            segrnn.parse(batch, &mut self.space, out);
+            return Ok(());
+        }
         let (encoder, decoder) =
             self.cpu.kid.as_ref().ok_or_else(|| Error::Model("this model has only a front end".into()))?;
         if let Some(bert) = &self.cpu.bert {
@@ -103,6 +113,9 @@ impl Worker for CpuWorker {
         self.cpu.tagger.reserve(limits.tokens, &mut self.space);
         if let Some(bert) = &self.cpu.bert {
             bert.reserve(limits.tokens, &mut self.space.bert);
+        }
+        if let Some(segrnn) = &self.cpu.segrnn {
+            segrnn.reserve(limits, &mut self.space);
         }
         if let Some((encoder, decoder)) = &self.cpu.kid {
             encoder.reserve(limits, &mut self.space);

@@ -3,9 +3,9 @@
 use super::bilstm::{self, Sequences};
 use super::kernels::Rows;
 use super::layers::Scratch;
-use super::{bert, decoder};
+use super::{bert, decoder, segrnn};
 
-/// All that the networks write to. The front end and KID share it, which keeps it in cache.
+/// All that the networks write to. The front end and the parser share it, which keeps it in cache.
 #[derive(Default)]
 pub struct Workspace {
     /// A row for each token: what the last layer gave, and the next will read.
@@ -20,5 +20,6 @@ pub struct Workspace {
     pub(super) sequences: Sequences,
     pub(super) lstm: bilstm::Buffers,
     pub(super) decoder: decoder::Buffers,
+    pub(super) segrnn: segrnn::Buffers,
     pub(super) scratch: Scratch,
 }

@@ -54,6 +54,9 @@ impl Gpu {
         if network.bert().is_some() {
             return Err(Error::DeviceUnavailable("the CUDA back end cannot run the architecture kid-bert".into()));
         }
+        if network.segrnn.is_some() {
+            return Err(Error::DeviceUnavailable("the CUDA back end cannot run the architecture segrnn".into()));
+        }
         let device = Device::open(ordinal)?;
         let kernels = Kernels::load(&device)?;
         let mut stream = Stream::new(&device)?;

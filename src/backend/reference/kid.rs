@@ -1,6 +1,6 @@
 //! KID, as section 4 of Zheng et al. (2022) gives it. Names are the paper's.
 
-use super::layers::{Vector, add, add_scaled, bilstm, dot, embed, ffn, gcn, join, linear, product, tanh};
+use super::layers::{Vector, add, add_scaled, dot, encode, ffn, gcn, join, product, tanh};
 use super::{Choice, Chooser, bert};
 use crate::Result;
 use crate::backend::{Batch, BatchTarget, Decision, MAX_STEPS, Step};
@@ -52,15 +52,14 @@ pub fn parse(
         let gamma_a = ffn(&kid.role, &join(&pi_a, &g));
         let role = chooser.choose_by_score(roles.iter().map(|(role, y)| (*role, dot(y, &gamma_a))));
 
-        decision.steps[decision.step_count as usize] = Step {
+        decision.push(Step {
             start: start.label,
             end: end.label,
             role: role.label,
             start_probability: start.probability,
             end_probability: end.probability,
             role_probability: role.probability,
-        };
-        decision.step_count += 1;
+        });
         if role.label == kid.fkg.dummy() {
             break;
         }
@@ -92,15 +91,7 @@ fn encode_sentence(
     target: &BatchTarget,
 ) -> Vec<Vector> {
     let sentence = target.sentence as usize;
-    let places: Vec<_> = batch.places_of(target).iter().map(|&place| kid.places.row(place.into())).collect();
-    let mut alpha = embed(vectors, &kid.features, &batch.tokens, sentence);
-    for (depth, layer) in kid.layers.iter().enumerate() {
-        if let Some(context) = kid.context.get(depth) {
-            let contexts = &contexts[batch.tokens.sentence(sentence)];
-            alpha = alpha.into_iter().zip(contexts).map(|(x, c)| add(x, &linear(context, c))).collect();
-        }
-        alpha = bilstm(layer, &alpha, (depth == kid.target_layer).then_some(&places));
-    }
+    let alpha = encode(kid.stack(), vectors, batch, contexts, target).pop().unwrap_or_default();
     let tree: Vec<_> = batch.tokens.sentence(sentence).map(|token| batch.tree.neighbours(token)).collect();
     let beta = gcn(&kid.gcn, &alpha, &tree);
     alpha.into_iter().zip(&beta).map(|(alpha, beta)| add(alpha, beta)).collect()

@@ -1,7 +1,7 @@
 //! The textbook layers, over one vector a token.
 
-use crate::backend::Tokens;
-use crate::model::network::{BiLstm, Ffn, Linear, Lstm, Matrix, Vectors};
+use crate::backend::{Batch, BatchTarget, Tokens};
+use crate::model::network::{BiLstm, Ffn, Linear, Lstm, Matrix, Stack, Vectors};
 
 pub type Vector = Vec<f32>;
 
@@ -65,6 +65,29 @@ pub fn embed(vectors: &Vectors, table: &Matrix, tokens: &Tokens, sentence: usize
         vectors.row(tokens.words[token]).chain(rows.into_iter().fold(vec![0.0; table.columns], add)).collect()
     };
     tokens.sentence(sentence).map(embedding).collect()
+}
+
+/// Each layer's states for the target's sentence. `contexts` has BERT's for the whole batch, if the stack takes them.
+pub fn encode(
+    stack: Stack<'_>,
+    vectors: &Vectors,
+    batch: &Batch,
+    contexts: &[Vector],
+    target: &BatchTarget,
+) -> Vec<Vec<Vector>> {
+    let sentence = target.sentence as usize;
+    let places: Vec<_> = batch.places_of(target).iter().map(|&place| stack.places.row(place.into())).collect();
+    let mut states = embed(vectors, stack.features, &batch.tokens, sentence);
+    let mut layers = Vec::new();
+    for (depth, layer) in stack.layers.iter().enumerate() {
+        if let Some(context) = stack.context.get(depth) {
+            let contexts = &contexts[batch.tokens.sentence(sentence)];
+            states = states.into_iter().zip(contexts).map(|(x, c)| add(x, &linear(context, c))).collect();
+        }
+        states = bilstm(layer, &states, (depth == stack.target_layer).then_some(&places));
+        layers.push(states.clone());
+    }
+    layers
 }
 
 /// One BiLSTM layer. `shifts`, if given, has a vector for each token that is added to both directions' gates.

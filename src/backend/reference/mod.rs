@@ -1,10 +1,12 @@
 //! The networks in plain f32, one sentence and one equation at a time: the oracle for all that is fast.
 //!
-//! Start with `kid.rs`, which follows section 4 of Zheng et al. (2022).
+//! Start with `kid.rs`, which follows section 4 of Zheng et al. (2022). `segrnn.rs` is the other parser.
 
 pub mod bert;
 pub(super) mod kid;
+pub mod lattice;
 mod layers;
+pub(super) mod segrnn;
 pub(super) mod tagger;
 
 use std::sync::Arc;
@@ -78,6 +80,10 @@ impl Worker for Reference {
     }
 
     fn parse(&mut self, batch: &Batch, out: &mut Vec<Decision>) -> Result<()> {
+        if let Some(segrnn) = &self.0.segrnn {
+            *out = (0..batch.targets.len()).map(|t| segrnn::parse(segrnn, &self.0.vectors, batch, t)).collect();
+            return Ok(());
+        }
         let kid = self.0.kid.as_ref().ok_or_else(|| Error::Model("this model has only a front end".into()))?;
         let contexts = kid::contexts(kid, batch)?;
         *out =

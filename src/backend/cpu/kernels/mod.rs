@@ -8,6 +8,7 @@ mod gemm;
 mod norm;
 mod quantise;
 mod rows;
+mod scorer;
 mod spread;
 mod vector;
 
@@ -17,4 +18,5 @@ pub use dense::{Dense, Format};
 pub use norm::Norm;
 pub use quantise::Quantised;
 pub use rows::{Rows, pad, padded};
-pub use vector::{add_scaled, dot};
+pub use scorer::{Scorer, Summary};
+pub use vector::{add_scaled, add_three, dot};

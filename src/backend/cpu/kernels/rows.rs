@@ -91,11 +91,14 @@ impl Rows {
         matrix
     }
 
-    /// Sets a row to `a ⊕ b`.
-    pub fn join(&mut self, row: usize, a: &[f32], b: &[f32]) {
-        let (left, right) = self[row].split_at_mut(a.len());
-        left.copy_from_slice(a);
-        right.copy_from_slice(b);
+    /// Sets a row to `parts`, end to end.
+    pub fn join<const N: usize>(&mut self, row: usize, parts: [&[f32]; N]) {
+        let mut rest = &mut self[row];
+        for part in parts {
+            let own;
+            (own, rest) = rest.split_at_mut(part.len());
+            own.copy_from_slice(part);
+        }
     }
 }
 

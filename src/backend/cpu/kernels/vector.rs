@@ -24,3 +24,13 @@ pub fn add_scaled(isa: Isa, sum: &mut [f32], factor: f32, x: &[f32]) {
         }
     });
 }
+
+/// `sum = a + b + c`.
+pub fn add_three(isa: Isa, sum: &mut [f32], [a, b, c]: [&[f32]; 3]) {
+    vectorised!(isa, |simd| {
+        for (((sum, &a), &b), &c) in simd.view_mut(sum).iter_mut().zip(simd.view(a)).zip(simd.view(b)).zip(simd.view(c))
+        {
+            *sum = simd.add(simd.add(a, b), c);
+        }
+    });
+}

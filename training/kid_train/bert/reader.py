@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 from torch import Tensor, nn
-from transformers import BertModel
+from transformers import BertModel, logging
 
 from ..borrowing import Tensors
 from ..examples import Example
@@ -50,6 +50,8 @@ class Reader(nn.Module):
     def __init__(self, source: Source, tensors: Tensors, device: torch.device | str = "cpu") -> None:
         super().__init__()
         self.source = source
+        # It would warn of each weight that is left unused, which are those of the layers above the mix.
+        logging.set_verbosity_error()
         bert = BertModel.from_pretrained(
             source.folder, num_hidden_layers=len(tensors["mix"]), add_pooling_layer=False, dtype=torch.float32
         )

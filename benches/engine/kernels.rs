@@ -1,7 +1,7 @@
-//! Each kernel, at the bundled model's sizes.
+//! Each kernel, at the sizes of the bundled model and of BERT.
 
 use criterion::{Criterion, Throughput};
-use kid::backend::cpu::kernels::{Dense, Quantised, Rows, add_scaled, dot, lstm_cell, tanh};
+use kid::backend::cpu::kernels::{Attention, Dense, Norm, Quantised, Rows, add_scaled, dot, gelu, lstm_cell, tanh};
 use kid::backend::synthetic::{Random, Sizes};
 
 use crate::formats;
@@ -56,5 +56,32 @@ pub fn others(criterion: &mut Criterion) {
             y[0].copy_from_slice(&x[0]);
             tanh(isa, &mut y[0]);
         });
+    });
+}
+
+/// What one layer of BERT does to 30 pieces, besides its products.
+pub fn transformer(criterion: &mut Criterion) {
+    const PIECES: usize = 30;
+    let ((shape, _), isa) = (Sizes::BERT.bert.expect("these sizes have a BERT"), formats()[0].1.isa);
+    let [projected, terms, inner] = [3 * shape.width, shape.width, shape.inner].map(|width| random_rows(PIECES, width));
+    let (mut states, mut activated) = (terms.clone(), inner.clone());
+    let (mut attention, norm) = (Attention::default(), Norm::new(isa, &Random(2).norm(shape.width)));
+
+    let mut group = criterion.benchmark_group("transformer");
+    group.bench_function("attention", |bencher| {
+        bencher.iter(|| attention.apply(isa, shape.width / shape.heads, &projected, 0..PIECES, &mut states));
+    });
+    group.bench_function("norm", |bencher| {
+        bencher.iter(|| (0..PIECES).for_each(|piece| norm.apply(&mut states[piece], &terms[piece])));
+    });
+    group.bench_function("gelu", |bencher| {
+        bencher.iter(|| {
+            activated.all_mut().copy_from_slice(inner.slice(0..PIECES));
+            gelu(isa, activated.all_mut());
+        });
+    });
+    group.bench_function("quantise", |bencher| {
+        let mut bytes = Quantised::default();
+        bencher.iter(|| bytes.set_spread(isa, &inner));
     });
 }

@@ -22,8 +22,10 @@ fn main() {
     let criterion = &mut criterion.measurement_time(Duration::from_secs(1)).configure_from_args();
     kernels::products(criterion);
     kernels::others(criterion);
+    kernels::transformer(criterion);
     stages::open(criterion);
     stages::networks(criterion);
+    stages::bert(criterion);
     pipeline::text(criterion);
     pipeline::by_shape(criterion);
     criterion.final_summary();

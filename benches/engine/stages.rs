@@ -53,3 +53,20 @@ pub fn networks(criterion: &mut Criterion) {
         }
     }
 }
+
+/// All layers of BERT, on one sentence of 20 tokens and on ten.
+pub fn bert(criterion: &mut Criterion) {
+    let network = synthetic::network(&Sizes::BERT, 1);
+    let mut group = criterion.benchmark_group("bert");
+    group.sample_size(10);
+    for (precision, format) in formats() {
+        let mut worker = cpu::open_as(&network, format).and_then(|cpu| cpu.worker()).expect("BERT is in memory");
+        for sentences in [1, 10] {
+            let (batch, mut contexts) = (synthetic::batch(&network, &vec![(20, 1); sentences], 3), Vec::new());
+            group.throughput(Throughput::Elements(sentences as u64));
+            group.bench_function(format!("{precision}/{sentences}"), |bencher| {
+                bencher.iter(|| worker.contexts(&batch.pieces, &mut contexts));
+            });
+        }
+    }
+}

@@ -2,7 +2,10 @@
 //!
 //! It reads a JSON list of `[tokens, targets]`, one for each sentence, from the file that `KID_PROBE_SHAPES` names,
 //! and prints one JSON object. Times are in seconds for all the sentences, and rates in multiply-adds a second.
+//! If `KID_PROBE_BERT` names a model file, it times that model's BERT instead, on a JSON list of lists of tokens from
+//! standard input.
 
+mod bert;
 mod peak;
 
 use std::error::Error;
@@ -109,6 +112,11 @@ fn multiply_adds(network: &Network, kid: &Kid, shapes: &[Shape]) -> Value {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
+    if let Some(weights) = std::env::var_os("KID_PROBE_BERT") {
+        let sentences: Vec<_> = serde_json::from_reader(std::io::stdin().lock())?;
+        println!("{}", bert::run(weights.as_ref(), &sentences)?);
+        return Ok(());
+    }
     let shapes: Vec<Shape> = match std::env::var_os("KID_PROBE_SHAPES") {
         Some(path) => serde_json::from_slice(&std::fs::read(path)?)?,
         None => vec![(20, 5)],

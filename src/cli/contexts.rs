@@ -31,7 +31,7 @@ impl ForBert {
 
 fn cut(wordpiece: &WordPiece, sentences: &[Analysis]) -> Pieces {
     let mut pieces = Pieces::default();
-    sentences.iter().for_each(|sentence| wordpiece.push_sentence(&sentence.words, &mut pieces));
+    sentences.iter().for_each(|sentence| wordpiece.push_sentence(sentence.forms(), &mut pieces));
     pieces
 }
 

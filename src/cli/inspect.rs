@@ -5,11 +5,10 @@ use std::process::ExitCode;
 
 use serde_json::{Value, json};
 
-use super::model_args::ModelArgs;
 use super::report::{self, Page};
 use crate::error::did_you_mean;
 use crate::framenet::{CoreType, FrameEntry, FrameId, Ontology};
-use crate::{Device, Error, Model, Result};
+use crate::{Device, Error, Model, ModelOptions, Result};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -43,8 +42,11 @@ const RELATIONS: [(&str, &str, &str); 10] = [
 const LABEL: usize = 21;
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let (weights, frames) = (args.weights.clone(), args.frames.clone());
-    let model = ModelArgs { weights, frames, device: Device::Cpu, ..ModelArgs::default() }.open()?;
+    let options = ModelOptions { device: Device::Cpu, frames: args.frames.clone(), ..ModelOptions::default() };
+    let model = match &args.weights {
+        Some(path) => Model::open_to_inspect(path, &options)?,
+        None => Model::bundled_with(options)?,
+    };
     let (object, page) = if args.name.is_empty() { card(&model) } else { look_up(&model, args.name.join(" ").trim())? };
     if args.json { report::print_json(&object) } else { page.print() }?;
     Ok(ExitCode::SUCCESS)

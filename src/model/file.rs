@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::bert::{self, Bert, WordPiece};
+use super::bert::{self, WordPiece};
 use super::calibration::Calibration;
 use super::fkg::Fkg;
 use super::network::{BiLstm, Ffn, Kid, Linear, Lstm, Network, PLACES, Tagger, Vectors};
@@ -15,7 +15,7 @@ use crate::framenet::Ontology;
 use crate::lexicon::Lexicon;
 use crate::syntax::given::Needs;
 use crate::syntax::lemmas::Lemmatizer;
-use crate::{Error, Result};
+use crate::{Error, ModelOptions, Result};
 
 /// The newest version of the format that this release reads.
 pub const FORMAT_VERSION: u32 = 1;
@@ -51,19 +51,21 @@ pub struct Contents {
 }
 
 impl Contents {
-    /// Reads a whole file, keeps nothing of it, and adds the user's frames.
-    pub fn read(bytes: &[u8], user_frames: Option<&UserFrames>) -> Result<Self> {
-        Self::read_with(bytes, user_frames, |vectors| vectors.to_vec().into())
+    /// Reads a whole file, keeps nothing of it, and adds the user's frames. `options` say where BERT is; without them,
+    /// a KID that needs it is checked and left out.
+    pub fn read(bytes: &[u8], user_frames: Option<&UserFrames>, options: Option<&ModelOptions>) -> Result<Self> {
+        Self::read_with(bytes, user_frames, options, |vectors| vectors.to_vec().into())
     }
 
     /// Like [`read`](Self::read), for a file in the program itself, whose word vectors need no copy.
     pub fn read_static(bytes: &'static [u8], user_frames: Option<&UserFrames>) -> Result<Self> {
-        Self::read_with(bytes, user_frames, Cow::Borrowed)
+        Self::read_with(bytes, user_frames, None, Cow::Borrowed)
     }
 
     fn read_with<'a>(
         bytes: &'a [u8],
         user_frames: Option<&UserFrames>,
+        options: Option<&ModelOptions>,
         keep: fn(&'a [i8]) -> Cow<'static, [i8]>,
     ) -> Result<Self> {
         let file = Tensors::new(bytes)?;
@@ -95,15 +97,21 @@ impl Contents {
         }
         let tagger = tagger(file, size, tagger_features.count(), tags.len())?;
 
-        let (mut kid_features, mut calibration, mut kid, mut wordpiece) = Default::default();
+        let (mut kid_features, mut calibration) = Default::default();
+        let (mut kid, mut wordpiece) = (None, None);
         if matches!(file.setting("architecture"), Some("kid" | "kid-bert")) {
             kid_features = file.rows("kid.features")?;
             calibration = Calibration::new(&file.vector("kid.calibration", 4)?);
             let node_names = file.rows("kid.nodes")?;
             let fkg = Fkg::new(&ontology, own_frames, &node_names)?;
-            let bert;
-            (bert, wordpiece) = open_bert(file)?.unzip();
-            kid = Some(self::kid(file, size, kid_features.count(), node_names.count(), fkg, bert)?);
+            kid = Some(self::kid(file, size, kid_features.count(), node_names.count(), fkg)?);
+        }
+        // BERT comes last, so that a bad file costs no download.
+        if let Some(upper) = kid.take_if(|_| has_bert(file))
+            && let Some(options) = options
+        {
+            let (bert, vocabulary) = bert::read(file, options)?;
+            (kid, wordpiece) = (Some(Kid { bert: Some(bert), ..upper }), Some(vocabulary));
         }
         let (mut segrnn, mut segrnn_names, mut needs) = Default::default();
         if file.setting("architecture") == Some("segrnn") {
@@ -152,16 +160,8 @@ pub(super) fn number_setting(file: &Tensors<'_>, key: &str) -> Result<usize> {
     number.ok_or_else(|| Error::Model(format!("its metadata has no whole number for {key:?}")))
 }
 
-/// The BERT that the file goes with, if any.
-fn open_bert(file: &Tensors<'_>) -> Result<Option<(Bert, WordPiece)>> {
-    if file.setting("architecture") != Some("kid-bert") {
-        return Ok(None);
-    }
-    let about: serde_json::Value = serde_json::from_str(file.setting("bert").unwrap_or_default()).unwrap_or_default();
-    let heads = about["heads"].as_u64().ok_or_else(|| Error::Model("its metadata gives BERT no \"heads\"".into()))?;
-    let folder = std::env::var_os("KID_BERT").map(std::path::PathBuf::from);
-    let folder = folder.ok_or_else(|| Error::Model("it needs BERT; name its folder in KID_BERT".into()))?;
-    bert::read(file, heads as usize, &folder.join("model.safetensors"), &folder.join("vocab.txt")).map(Some)
+fn has_bert(file: &Tensors<'_>) -> bool {
+    file.setting("architecture") == Some("kid-bert")
 }
 
 pub(super) fn linear(file: &Tensors<'_>, name: &str, outputs: usize, inputs: usize) -> Result<Linear> {
@@ -226,26 +226,19 @@ fn tagger(file: &Tensors<'_>, vector_size: usize, feature_rows: usize, tags: usi
     })
 }
 
-fn kid(
-    file: &Tensors<'_>,
-    vector_size: usize,
-    feature_rows: usize,
-    node_rows: usize,
-    fkg: Fkg,
-    bert: Option<Bert>,
-) -> Result<Kid> {
+fn kid(file: &Tensors<'_>, vector_size: usize, feature_rows: usize, node_rows: usize, fkg: Fkg) -> Result<Kid> {
     let features = file.matrix("kid.features", feature_rows, ANY)?;
     let (layers, hidden) = bilstms(file, "kid", vector_size + features.columns)?;
     let target_layer = target_layer(file, layers.len())?;
     let nodes = file.matrix("kid.nodes", node_rows, ANY)?;
     let (d_h, d_n) = (2 * hidden, nodes.columns);
     let rgcn = |relation: &str| file.matrix(&format!("kid.rgcn.{relation}"), d_n, d_n);
-    let context = |width: usize, depth: usize| {
-        linear(file, &format!("kid.context.{depth}"), layers[depth][0].input.weight.columns, width)
+    let context = |depth: usize| {
+        let (inputs, width) = (layers[depth][0].input.weight.columns, file.shape("bert.centre", &[ANY])?[0]);
+        linear(file, &format!("kid.context.{depth}"), inputs, width)
     };
-    let context = bert.iter().flat_map(|bert| (0..=target_layer).map(|depth| context(bert.shape.width, depth)));
     Ok(Kid {
-        context: context.collect::<Result<_>>()?,
+        context: if has_bert(file) { (0..=target_layer).map(context).collect::<Result<_>>()? } else { Vec::new() },
         places: file.matrix("kid.places", PLACES, 8 * hidden)?,
         gcn: linear(file, "kid.gcn", d_h, d_h)?,
         span: ffn(file, "kid.span", d_n, 2 * d_h)?,
@@ -258,7 +251,7 @@ fn kid(
         rgcn: [rgcn("frame_element")?, rgcn("frame_frame")?, rgcn("inter_frame")?, rgcn("intra_frame")?],
         features,
         layers,
-        bert,
+        bert: None,
         target_layer,
         nodes,
         fkg,

@@ -87,26 +87,41 @@ impl Model {
 
     /// Opens a model file. Once this returns, the file may be changed or removed.
     pub fn open_with(path: impl AsRef<Path>, options: ModelOptions) -> Result<Self> {
-        let name = format!("the model {}", path.as_ref().display());
+        Self::open_file(path.as_ref(), &options, true)
+    }
+
+    /// Opens a model file for its card, frames and words alone, which needs no BERT.
+    #[cfg(feature = "cli")]
+    pub(crate) fn open_to_inspect(path: &Path, options: &ModelOptions) -> Result<Self> {
+        Self::open_file(path, options, false)
+    }
+
+    fn open_file(path: &Path, options: &ModelOptions, with_bert: bool) -> Result<Self> {
+        let name = format!("the model {}", path.display());
         let unreadable = |error: std::io::Error| Error::Model(format!("cannot open {name}: {error}"));
-        let file = File::open(&path).map_err(unreadable)?;
+        let file = File::open(path).map_err(unreadable)?;
         if !file.metadata().map_err(unreadable)?.is_file() {
-            return Self::load_owned(&std::fs::read(&path).map_err(unreadable)?, &name, &options);
+            return Self::load_owned(&std::fs::read(path).map_err(unreadable)?, &name, options, with_bert);
         }
         // SAFETY: the map is only read, and is gone when this call returns. As with any map, the file must not be
         // rewritten in place during the call; replacing it by a rename is safe.
         let bytes = unsafe { memmap2::Mmap::map(&file) }.map_err(unreadable)?;
-        Self::load_owned(&bytes, &name, &options)
+        Self::load_owned(&bytes, &name, options, with_bert)
     }
 
     /// Opens a model from the bytes of its file, and keeps no reference to them.
     pub fn from_bytes(bytes: &[u8], options: ModelOptions) -> Result<Self> {
-        Self::load_owned(bytes, "the model", &options)
+        Self::load_owned(bytes, "the model", &options, true)
     }
 
-    fn load_owned(bytes: &[u8], name: &str, options: &ModelOptions) -> Result<Self> {
+    fn load_owned(bytes: &[u8], name: &str, options: &ModelOptions, with_bert: bool) -> Result<Self> {
         let hash = sha256(bytes);
-        Self::load(|frames| Contents::read(bytes, frames), name, options, move || hash.clone())
+        Self::load(
+            |frames| Contents::read(bytes, frames, with_bert.then_some(options)),
+            name,
+            options,
+            move || hash.clone(),
+        )
     }
 
     fn load(

@@ -105,12 +105,14 @@ impl<'a> Tensors<'a> {
                 Ok(aligned) => aligned.to_f32_vec(),
                 Err(_) => bytemuck::pod_collect_to_vec::<u8, f16>(bytes).to_f32_vec(),
             },
-            Dtype::F32 => bytemuck::pod_collect_to_vec(bytes),
+            Dtype::F32 => {
+                bytemuck::try_cast_slice(bytes).map_or_else(|_| bytemuck::pod_collect_to_vec(bytes), Vec::from)
+            }
             other => return Err(fault(name, format!("has the type {other}, not F16 or F32"))),
         };
         let sound = |number: &f32| number.abs() <= f16::MAX.to_f32_const();
-        // Counting vectorises, and searching does not.
-        if numbers.iter().filter(|number| sound(number)).count() < numbers.len() {
+        // A fold vectorises, and a search does not.
+        if !numbers.iter().fold(true, |all, number| all & sound(number)) {
             let at = numbers.iter().take_while(|number| sound(number)).count();
             return Err(fault(name, format!("holds {} at index {at}", numbers[at])));
         }

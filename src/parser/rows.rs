@@ -17,7 +17,7 @@ pub(super) fn push_sentence(batch: &mut Batch, model: &Contents, sentence: &Anal
         let tokens = token_rows(model, words, &model.kid_features, |token| features::for_kid(sentence, token));
         batch.push_sentence(tokens, sentence.tree.heads());
         if let Some(wordpiece) = &model.wordpiece {
-            wordpiece.push_sentence(words, &mut batch.pieces);
+            wordpiece.push_sentence(sentence.forms(), &mut batch.pieces);
         }
         return;
     };

@@ -38,4 +38,9 @@ impl Analysis {
         let lemma_keys = words.iter().zip(&lemmas).map(key).collect();
         Self { words, tags, lemmas, lemma_keys, tree, given: GivenSyntax::default() }
     }
+
+    /// Each token's normal form in lower case.
+    pub fn forms(&self) -> impl Iterator<Item = &str> {
+        self.words.iter().map(|word| word.lower.as_str())
+    }
 }

@@ -33,7 +33,7 @@ static ALLOCATOR: Counting = Counting;
 fn batches_within_the_limits_of_a_warm_up_allocate_nothing() {
     let limits = Limits { sentence_tokens: 100, tokens: 120, targets: 60, rows: 300 };
     let shapes: [&[(usize, usize)]; 4] = [&[(100, 3)], &[(2, 1); 60], &[(5, 60)], &[(20, 2), (100, 2)]];
-    let models = [Sizes::SMALL, Sizes::SMALL_SEGRNN, Sizes::SMALL_PIPELINED];
+    let models = [Sizes::SMALL, Sizes::SMALL_BERT, Sizes::SMALL_SEGRNN, Sizes::SMALL_PIPELINED];
     for sizes in models.into_iter().flat_map(|sizes| [0, 1].map(|target_layer| Sizes { target_layer, ..sizes })) {
         let network = synthetic::network(&sizes, 1);
         for format in formats() {

@@ -3,6 +3,7 @@
 mod allocation;
 #[cfg(all(feature = "cli", feature = "bundled-model"))]
 mod bench;
+mod bert;
 mod kernels;
 mod networks;
 mod segrnn;

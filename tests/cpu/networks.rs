@@ -44,6 +44,7 @@ pub fn check_against_the_reference(sizes: &Sizes, sentences: &[(usize, usize)]) 
 fn small_odd_models_agree_with_the_reference_wherever_the_target_enters() {
     for (layers, target_layer) in [(1, 0), (2, 0), (2, 1), (3, 1), (3, 2)] {
         check_against_the_reference(&Sizes { layers, target_layer, ..Sizes::SMALL }, &SENTENCES);
+        check_against_the_reference(&Sizes { layers, target_layer, ..Sizes::SMALL_BERT }, &SENTENCES[..5]);
     }
 }
 
@@ -61,8 +62,9 @@ fn the_longest_sentence_agrees_with_the_reference_up_to_the_last_step() {
 
 #[test]
 fn decisions_are_the_same_bits_whatever_else_is_in_the_batch() {
-    for (target_layer, sizes) in
-        [0, 1].into_iter().flat_map(|layer| [(layer, Sizes::SMALL), (layer, Sizes::SMALL_PIPELINED)])
+    for (target_layer, sizes) in [0, 1]
+        .into_iter()
+        .flat_map(|layer| [Sizes::SMALL, Sizes::SMALL_BERT, Sizes::SMALL_PIPELINED].map(|sizes| (layer, sizes)))
     {
         let network = synthetic::network(&Sizes { target_layer, hidden: 70, ..sizes }, 4);
         for format in formats() {

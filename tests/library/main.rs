@@ -1,5 +1,6 @@
 //! The library, through its Rust API.
 
+mod bert;
 mod borrowing;
 mod bundled;
 mod model_file;

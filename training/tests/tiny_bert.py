@@ -22,8 +22,9 @@ VOCABULARY = list(
 )
 WIDTH, LAYERS_THAT_RUN = 30, 3
 ODD_TOKENS = [
-    "Books", "unbookable", "getting", "CAFÉ", "nai\u0308ve", "n't", "$10.01", "¿he—she", "a中文b", "ΩΩ", "한", "10€", "aqua",
-    "go-q-go", "he\u00adr\u200bs", "a\x00b\ufffd\x7fc", "go\u00a0home\tgo", "##ing", "😀", "a\ue000", "a" * 101,
+    "Books", "unbookable", "getting", "CAFÉ", "nai\u0308ve", "n't", "$10.01", "¿he—she", "a中文b", "ΩΩ", "한",
+    "10€", "aqua", "go-q-go", "he\u00adr\u200bs", "a\x00b\ufffd\x7fc", "go\u00a0home\tgo", "##ing",
+    "😀", "a\ue000", "a" * 101,
 ]  # fmt: skip
 # A bar starts a window. The last sentence has 27 pieces, and a window has room for 12.
 SENTENCES = [

@@ -1,15 +1,17 @@
 //! Reads BERT from Hugging Face's files, and merges the model file's adapters into it.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use serde_json::Value;
+
 use super::{Bert, Embeddings, Layer, Norm, Shape, Weights, WordPiece};
 use crate::model::file::linear;
+use crate::model::hub;
 use crate::model::network::{Linear, Matrix};
 use crate::model::tensors::{ANY, Tensors, fault};
-use crate::{Error, Result};
+use crate::{Error, ModelOptions, Result};
 
 /// A layer's linears: our name for each, and Hugging Face's.
 const LINEARS: [(&str, &str); 6] = [
@@ -21,6 +23,7 @@ const LINEARS: [(&str, &str); 6] = [
     ("output", "output.dense"),
 ];
 
+const WEIGHTS: &str = "model.safetensors";
 const PIECES: &str = "embeddings.word_embeddings.weight";
 const POSITIONS: &str = "embeddings.position_embeddings.weight";
 
@@ -32,7 +35,6 @@ fn sizes(Shape { width, inner, .. }: Shape) -> [(usize, usize); 6] {
 /// BERT's open file, and the adapters that go with it.
 #[derive(Debug)]
 pub struct Checkpoint {
-    path: PathBuf,
     file: File,
     modified: Option<SystemTime>,
     /// For each layer, one for each of [`LINEARS`].
@@ -40,24 +42,33 @@ pub struct Checkpoint {
 }
 
 /// Reads the `bert.*` tensors of a `model` file, and opens the BERT that they go with.
-pub fn read(model: &Tensors<'_>, heads: usize, weights: &Path, vocabulary: &Path) -> Result<(Bert, WordPiece)> {
-    let file = File::open(weights).map_err(|error| unusable(weights, error))?;
-    let mut checkpoint = Checkpoint { path: weights.into(), modified: modified(&file), file, adapters: Vec::new() };
+pub fn read(model: &Tensors<'_>, options: &ModelOptions) -> Result<(Bert, WordPiece)> {
     let (mix, centre) = (model.vector("bert.mix", ANY)?, model.vector("bert.centre", ANY)?);
     let scale = model.vector("bert.scale", centre.len())?;
+    let metadata = model.setting("bert").ok_or_else(|| Error::Model("its metadata has no \"bert\"".into()))?;
+    let heads = heads(metadata, centre.len())?;
+
+    let hub::Files { weights: file, vocabulary } = hub::open(metadata, options)?;
+    let mut checkpoint = Checkpoint { modified: modified(&file), file, adapters: Vec::new() };
     let shape = checkpoint.with_tensors(|file, prefix| shape(file, prefix, centre.len(), heads, mix.len()))?;
     for depth in 0..mix.len() {
         let adapter = |((name, _), size)| Adapter::read(model, &format!("bert.adapters.{depth}.{name}"), size);
         checkpoint.adapters.push(LINEARS.into_iter().zip(sizes(shape)).map(adapter).collect::<Result<_>>()?);
     }
-
-    let lines = std::fs::read_to_string(vocabulary).map_err(|error| unusable(vocabulary, error))?;
-    let wordpiece = WordPiece::new(&lines, shape).map_err(|error| unusable(vocabulary, error))?;
+    let wordpiece = WordPiece::new(&vocabulary, shape).map_err(|cause| unusable("vocab.txt", cause))?;
     Ok((Bert { shape, mix, centre, scale, weights: Arc::new(Weights::Stored(checkpoint)) }, wordpiece))
 }
 
-fn unusable(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::Model(format!("BERT's file {} is unusable: {cause}", path.display()))
+/// The one size that no shape tells.
+fn heads(metadata: &str, width: usize) -> Result<usize> {
+    let fault = |problem: String| Error::Model(format!("its metadata \"bert\" {problem}"));
+    let metadata: Value = serde_json::from_str(metadata).map_err(|error| fault(format!("is damaged: {error}")))?;
+    let heads = metadata["heads"].as_u64().map(|heads| heads as usize).filter(|&heads| width.is_multiple_of(heads));
+    heads.ok_or_else(|| fault(format!("has no number of \"heads\" that divides the width of {width}")))
+}
+
+fn unusable(file: &str, cause: impl std::fmt::Display) -> Error {
+    Error::Model(format!("BERT's {file} is unusable: {cause}"))
 }
 
 fn modified(file: &File) -> Option<SystemTime> {
@@ -71,9 +82,6 @@ fn shape(file: &Tensors<'_>, prefix: &str, width: usize, heads: usize, layers: u
     if positions < 3 {
         return Err(fault(POSITIONS, "has no room for a piece between [CLS] and [SEP]"));
     }
-    if !width.is_multiple_of(heads) {
-        return Err(Error::Model(format!("its width of {width} cannot be shared among {heads} heads")));
-    }
     Ok(Shape { pieces, positions, width, heads, inner })
 }
 
@@ -82,14 +90,14 @@ impl Checkpoint {
     /// pages that were read out of the resident memory.
     fn with_tensors<T>(&self, read: impl FnOnce(&Tensors<'_>, &str) -> Result<T>) -> Result<T> {
         if modified(&self.file) != self.modified {
-            return Err(unusable(&self.path, "it has changed since the model was opened"));
+            return Err(unusable(WEIGHTS, "it has changed since the model was opened"));
         }
         // SAFETY: the map is only read, and is gone when this call returns. As with any map, the file must not be
         // rewritten in place during the call; replacing it by a rename is safe.
-        let bytes = unsafe { memmap2::Mmap::map(&self.file) }.map_err(|error| unusable(&self.path, error))?;
+        let bytes = unsafe { memmap2::Mmap::map(&self.file) }.map_err(|error| unusable(WEIGHTS, error))?;
         Tensors::new(&bytes)
             .and_then(|file| read(&file, if file.has(&format!("bert.{PIECES}")) { "bert." } else { "" }))
-            .map_err(|error| unusable(&self.path, error))
+            .map_err(|error| unusable(WEIGHTS, error))
     }
 
     pub(super) fn embeddings(&self, shape: Shape) -> Result<Embeddings> {

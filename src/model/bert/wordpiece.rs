@@ -6,7 +6,6 @@ use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCa
 use super::Shape;
 use crate::backend::{MAX_TOKEN_PIECES, Pieces};
 use crate::model::rows::Rows;
-use crate::syntax::spelling::Word;
 
 /// A word of more characters is unknown.
 const LONGEST_WORD: usize = 100;
@@ -34,8 +33,8 @@ impl WordPiece {
     }
 
     /// Adds a sentence to `pieces`.
-    pub fn push_sentence(&self, words: &[Word], pieces: &mut Pieces) {
-        let tokens: Vec<_> = words.iter().map(|word| self.split(&word.lower)).collect();
+    pub fn push_sentence(&self, tokens: impl IntoIterator<Item = impl AsRef<str>>, pieces: &mut Pieces) {
+        let tokens: Vec<_> = tokens.into_iter().map(|token| self.split(token.as_ref())).collect();
         pieces.push(&tokens, self.marks, self.positions);
     }
 

@@ -4,7 +4,9 @@ import json
 import os
 import statistics
 import subprocess
+import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -31,22 +33,64 @@ class WholeRuns:
     same_bytes: bool
 
 
-def output(*command: str | Path, env: dict[str, str] | None = None) -> str:
-    return subprocess.run(command, stdout=subprocess.PIPE, check=True, encoding="utf-8", env=env).stdout
+@dataclass
+class Task:
+    """What the user asked for."""
+
+    gold: Path
+    quick: bool
+    plots: list[Path]
+
+    @property
+    def rounds(self) -> int:
+        return 1 if self.quick else 3
+
+    def sample(self, count: int) -> list[Record]:
+        """At most `count` sentences that have targets, evenly spread over the file."""
+        try:
+            lines = [json.loads(line) for line in self.gold.read_text(encoding="utf-8").split("\n") if line.strip()]
+        except (OSError, ValueError) as error:
+            sys.exit(f"cannot read {self.gold}: {error}")
+        lines = [line for line in lines if line.get("frames")]
+        if not lines:
+            sys.exit(f"{self.gold} has no gold frames")
+        count = min(count, len(lines))
+        return [lines[index * len(lines) // count] for index in range(count)]
+
+    def best_of(self, one_round: Callable[[], dict[str, Timing]]) -> dict[str, Timing]:
+        """Each round times everybody, so that a slow spell of the machine does not fall on one side alone."""
+        rounds = []
+        for number in range(1, self.rounds + 1):
+            progress(f"Round {number} of {self.rounds}")
+            rounds.append(one_round())
+        return {name: min((each[name] for each in rounds), key=lambda timing: timing.ms) for name in rounds[0]}
+
+
+def progress(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def output(*command: str | Path, env: dict[str, str] | None = None, given: str | None = None) -> str:
+    return subprocess.run(command, input=given, stdout=subprocess.PIPE, check=True, encoding="utf-8", env=env).stdout
 
 
 class Program:
-    def __init__(self, profile: str, records: list[Record], folder: Path) -> None:
+    def __init__(self, profile: str, folder: Path, weights: Path | None) -> None:
         targets = ["--bin", "kid-infer", "--bench", "probe", "--message-format", "json-render-diagnostics"]
         built = output("cargo", "build", "--manifest-path", ROOT / "Cargo.toml", "--profile", profile, *targets)
         messages = [json.loads(line) for line in built.splitlines()]
         programs = {each["target"]["name"]: each["executable"] for each in messages if each.get("executable")}
         self.path: str = programs["kid-infer"]
         self.probe_path: str = programs["probe"]
-        self.records, self.folder = records, folder
+        self.folder, self.weights = folder, weights or ROOT / "weights" / "kid.safetensors"
+        self.on_cpu = ["--device", "cpu", *(["--weights", str(weights)] if weights else [])]
+
+    def use(self, records: list[Record]) -> None:
+        """Sets the sentences that are timed."""
+        self.records = records
         self.sample = self.write("sample", records)
         self.shapes = [(len(record["tokens"]), len(record["frames"])) for record in records]
-        (folder / "shapes.json").write_text(json.dumps(self.shapes))
+        (self.folder / "shapes.json").write_text(json.dumps(self.shapes))
 
     def write(self, name: str, records: list[Record]) -> Path:
         path = self.folder / f"{name}.jsonl"
@@ -59,14 +103,14 @@ class Program:
 
     def bench(self, precision: str) -> Record:
         flags = ["--precision", precision, "--threads", "1", "--given", "targets", "--seconds", "1"]
-        return dict(json.loads(output(self.path, "bench", self.sample, "--device", "cpu", "--json", *flags)))
+        return dict(json.loads(output(self.path, "bench", self.sample, *self.on_cpu, "--json", *flags)))
 
     def scores(self, gold: Path, precision: str) -> Record:
-        return dict(json.loads(output(self.path, "eval", gold, "--device", "cpu", "--precision", precision, "--json")))
+        return dict(json.loads(output(self.path, "eval", gold, *self.on_cpu, "--precision", precision, "--json")))
 
-    def timings(self) -> dict[str, Timing]:
+    def timings(self, precisions: tuple[str, ...] = ("f32", "int8")) -> dict[str, Timing]:
         found = {}
-        for precision in ("f32", "int8"):
+        for precision in precisions:
             bench = self.bench(precision)
             bands = {band["max_tokens"]: band["mean_ms"] for band in bench["latency"]["by_length"]}
             found[precision] = Timing(bench["latency"]["mean_ms"], bands)
@@ -84,7 +128,7 @@ class Program:
 
     def first_answer(self) -> float:
         """The seconds from starting the program until its first line."""
-        command = [self.path, "--text", "He received the book as a gift from his uncle."]
+        command = [self.path, *self.on_cpu, "--text", "He received the book as a gift from his uncle."]
         start = time.perf_counter()
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
             assert process.stdout is not None
@@ -92,7 +136,7 @@ class Program:
             return time.perf_counter() - start
 
     def whole_runs(self, rounds: int) -> WholeRuns:
-        flags = ["--device", "cpu", "--given", "targets", "--threads"]
+        flags = [*self.on_cpu, "--given", "targets", "--threads"]
         inputs = {"one": self.records[:1], "small": self.records * 5, "large": self.records * 50}
         one, small, large = (self.write(name, records) for name, records in inputs.items())
         start_up, short, long = (

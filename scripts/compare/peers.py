@@ -14,7 +14,7 @@ import onnxruntime
 import torch
 from onnx import helper, numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic
-from ours import ROOT, Program, Record, Timing
+from ours import Program, Record, Timing
 
 from kid_train.engine import Engine
 from kid_train.peer import Peer
@@ -24,15 +24,9 @@ VERSIONS = f"PyTorch {torch.__version__}, ONNX Runtime {onnxruntime.__version__}
 Calls = Sequence[tuple[int, Callable[[], object]]]
 
 
-def prepare(program: Program, records: list[Record], bilstm: Record) -> dict[str, Callable[[], Timing]]:
+def prepare(program: Program, bilstm: Record) -> dict[str, Callable[[], Timing]]:
     """For each peer, a function that times one pass over the sentences."""
-    torch.set_num_threads(1)
-    torch.manual_seed(0)
-    passes: dict[str, Calls] = {}
-    for name, paper in [("torch bundled", False), ("torch paper", True)]:
-        peer = Peer(ROOT / "weights" / "kid.safetensors", paper=paper)
-        batches = zip(program.shapes, peer.prepare(Engine(program.path), records), strict=True)
-        passes[name] = [(tokens, partial(peer.parse, batch)) for (tokens, _), batch in batches]
+    passes = {"torch bundled": torch_calls(program), "torch paper": torch_calls(program, paper=True)}
 
     plain, quantised = program.folder / "f32.onnx", program.folder / "int8.onnx"
     onnx.save(two_bilstm_layers(bilstm["inputs"], bilstm["hidden"]), plain)
@@ -43,7 +37,16 @@ def prepare(program: Program, records: list[Record], bilstm: Record) -> dict[str
     passes["onnx f32"] = onnx_calls(plain, program.shapes, bilstm["inputs"])
     passes["onnx int8"] = onnx_calls(quantised, program.shapes, bilstm["inputs"])
     passes["onnx int8 bulk"] = onnx_calls(quantised, by_length(program.shapes), bilstm["inputs"])
-    return {name: partial(time_pass, calls, len(records)) for name, calls in passes.items()}
+    return {name: partial(time_pass, calls, len(program.records)) for name, calls in passes.items()}
+
+
+def torch_calls(program: Program, *, paper: bool = False) -> Calls:
+    """PyTorch on the program's model and sentences."""
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    peer = Peer(program.weights, paper=paper)
+    batches = zip(program.shapes, peer.prepare(Engine(program.path), program.records), strict=True)
+    return [(tokens, partial(peer.parse, batch)) for (tokens, _), batch in batches]
 
 
 def two_bilstm_layers(inputs: int, hidden: int) -> onnx.ModelProto:
@@ -79,11 +82,14 @@ def two_bilstm_layers(inputs: int, hidden: int) -> onnx.ModelProto:
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
 
 
-def onnx_calls(model: Path, shapes: Sequence[tuple[int, int]], inputs: int) -> Calls:
+def onnx_session(model: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    random = np.random.default_rng(0)
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def onnx_calls(model: Path, shapes: Sequence[tuple[int, int]], inputs: int) -> Calls:
+    session, random = onnx_session(model), np.random.default_rng(0)
     feeds = [{"x0": random.standard_normal((*shape, inputs), dtype=np.float32)} for shape in shapes]
     return [(len(feed["x0"]), partial(session.run, None, feed)) for feed in feeds]
 

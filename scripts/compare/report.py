@@ -40,14 +40,26 @@ def table(title: str, header: Row, rows: Iterable[Row]) -> str:
     return f"### {title}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def setting(results: Results, gold: str) -> str:
-    info, size = results.bench["info"], results.bench["input"]
+def at_least(label: str, found: float, goal: float, unit: str = "x") -> Row:
+    return label, f"{found:.2f}{unit}", f"at least {goal:g}{unit}", "yes" if found >= goal else "**no**"
+
+
+def at_most(label: str, found: float, goal: float, unit: str, digits: int) -> Row:
+    return label, f"{found:.{digits}f}{unit}", f"at most {goal:g}{unit}", "yes" if found <= goal else "**no**"
+
+
+def losses(scores: dict[str, Record], goal: float) -> list[Row]:
+    return [at_most(f"`{key}` lost in int8", scores["f32"][key] - scores["int8"][key], goal, "", 2) for key in SCORES]
+
+
+def setting(bench: Record, versions: str, gold: str) -> str:
+    info, size = bench["info"], bench["input"]
     lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
     cpu = {key.strip(): value.strip() for key, _, value in lines}
     name = f"{cpu.get('model name', 'an unnamed CPU')} (family {cpu.get('cpu family')}, model {cpu.get('model')})"
     count = size["sentences"]
     return (
-        f"Measured on {name} with `{info['hardware']}`, the model `{info['sha256'][:12]}`, {results.versions}.\n"
+        f"Measured on {name} with `{info['hardware']}`, the model `{info['sha256'][:12]}`, {versions}.\n"
         f"The input is {count} sentences of `{gold}`, with on average {size['tokens'] / count:.1f} tokens and "
         f"{size['frames'] / count:.1f} gold targets."
     )
@@ -68,12 +80,6 @@ def times(results: Results) -> str:
 
 
 def goals(results: Results) -> str:
-    def at_least(label: str, found: float, goal: float, unit: str = "x") -> Row:
-        return label, f"{found:.2f}{unit}", f"at least {goal:g}{unit}", "yes" if found >= goal else "**no**"
-
-    def at_most(label: str, found: float, goal: float, unit: str, digits: int) -> Row:
-        return label, f"{found:.{digits}f}{unit}", f"at most {goal:g}{unit}", "yes" if found <= goal else "**no**"
-
     ms, runs, scores = results.ms, results.runs, results.scores
     bilstm = {name: ms(f"onnx {name}") / results.probed_ms("papers_bilstm", name) for name in ("f32", "int8")}
     slowest = min(product["rate"] for product in results.products())
@@ -88,7 +94,7 @@ def goals(results: Results) -> str:
         at_least("The int8 GEMM's worst bulk shape, of the peak", 100 * slowest / results.peak(), 80, "%"),
         at_least("Two threads against one", runs.two_thread_gain, 1.75),
         (f"Time for {runs.tenfold_sentences:,} sentences against a tenth", f"{runs.tenfold_time:.1f}x", "10x", ""),
-        *(at_most(f"`{key}` lost in int8", scores["f32"][key] - scores["int8"][key], 0.2, "", 2) for key in SCORES),
+        *losses(scores, 0.2),
         ("The same bytes in other batches, on two threads", "", "", "yes" if runs.same_bytes else "**no**"),
         at_most("From a cold process to the first answer", runs.cold_ms, 150, " ms", 0),
         at_most("Resident memory on two threads", runs.resident_mib, 150, " MiB", 0),
@@ -139,4 +145,9 @@ def peaks(results: Results) -> str:
 
 
 def report(results: Results, gold: str) -> str:
-    return "\n\n".join([setting(results, gold), *(part(results) for part in (times, goals, gains, stages, peaks))])
+    return "\n\n".join(
+        [
+            setting(results.bench, results.versions, gold),
+            *(part(results) for part in (times, goals, gains, stages, peaks)),
+        ]
+    )

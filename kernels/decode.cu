@@ -12,7 +12,7 @@
 // Linear layers that follow each other are multiplied out beforehand. A pointer's score h . (W a + b) is
 // (W^T h) . a + b . h, so the FFN's hidden vector `a` attends to keys that a GEMM has made, and pi is never formed.
 // That leaves two products a step, with 5 * width^2 weights in all.
-#include "attention.cuh"
+#include "pointer.cuh"
 
 constexpr u32 MAX_STEPS = 16;
 
@@ -158,8 +158,7 @@ struct Decoder {
 
     // One part of this warp's last product.
     DEVICE Eight product(u32 part) const {
-        const float4 *numbers = packed(&shared.products[warp_index()][part * p.width + column()]);
-        return join(numbers[0], numbers[1]);
+        return read_eight(&shared.products[warp_index()][part * p.width + column()]);
     }
 
     template <class Key, class Bias>

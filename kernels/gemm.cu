@@ -1,4 +1,4 @@
-// out = in * weights^T + bias, with an optional ReLU, on the tensor cores.
+// out = in * weights^T + bias, on the tensor cores, with an activation or a residual fused.
 //
 //   in        [rows][chunks * 32]    f16, `in_stride` apart
 //   weights   [bands][chunks]        panels
@@ -14,6 +14,15 @@
 // Both add a row's chunks in ascending order into one accumulator, so they give the same bits.
 #include "panel.cuh"
 
+// What becomes of a sum on its way to `out`.
+enum Epilogue : u32 {
+    PLAIN,
+    RELU,
+    GELU,
+    ADD,      // It is added to what is there.
+    ADD_F32,  // The same, but `out` is f32: BERT's residual sums have outliers, and never pass through f16.
+};
+
 struct GemmParams {
     const u32 *rows;
     const half *in;
@@ -23,9 +32,23 @@ struct GemmParams {
     u32 out_stride;
     u32 bands;
     u32 chunks;
-    u32 relu;
+    Epilogue epilogue;
     u32 unused;
 };
+
+// Stores four neighbouring outputs, from the element `at` on.
+DEVICE void finish(const GemmParams &p, u32 at, float4 y) {
+    if (p.epilogue == ADD_F32) {
+        float4 *out = packed(reinterpret_cast<float *>(p.out) + at);
+        *out = *out + y;
+        return;
+    }
+    uint2 *out = reinterpret_cast<uint2 *>(p.out + at);
+    if (p.epilogue == RELU) y = {relu(y.x), relu(y.y), relu(y.z), relu(y.w)};
+    if (p.epilogue == GELU) y = {gelu(y.x), gelu(y.y), gelu(y.z), gelu(y.w)};
+    if (p.epilogue == ADD) y = y + unpack_four(*out);
+    store(out, pack_four(y));
+}
 
 // A block has ROW_WARPS x BAND_WARPS warps, and each has TILES x BANDS sums. A stage is DEPTH chunks.
 template <u32 ROW_WARPS, u32 BAND_WARPS, u32 TILES, u32 BANDS, u32 DEPTH> DEVICE void gemm(const GemmParams &p) {
@@ -91,12 +114,8 @@ template <u32 ROW_WARPS, u32 BAND_WARPS, u32 TILES, u32 BANDS, u32 DEPTH> DEVICE
         const float4 bias = p.layer.load_bias(band);
         UNROLL for (u32 i = 0; i < 2 * TILES; ++i) {
             const u32 row = block_row + warp_row + i / 2 * TILE + 2 * lane_t() + i % 2;
-            float4 y = sums[b][i / 2].row(i % 2) + bias;
-            if (p.relu) y = {relu(y.x), relu(y.y), relu(y.z), relu(y.w)};
-            if (row < rows) {
-                half *out = p.out + row * p.out_stride + band * PANEL + 4 * lane_g();
-                store(reinterpret_cast<uint2 *>(out), {pack_pair(y.x, y.y), pack_pair(y.z, y.w)});
-            }
+            const u32 at = row * p.out_stride + band * PANEL + 4 * lane_g();
+            if (row < rows) finish(p, at, sums[b][i / 2].row(i % 2) + bias);
         }
     }
 }

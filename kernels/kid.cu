@@ -5,9 +5,11 @@
 // serves every batch up to the size that it was built for.
 //
 // src/backend/cuda/kernels.rs mirrors the structs, and says how each kernel is launched.
+#include "attention.cu"
 #include "decode.cu"
 #include "embed.cu"
 #include "gemm.cu"
 #include "graph.cu"
 #include "lstm.cu"
+#include "pieces.cu"
 #include "tag.cu"

@@ -6,13 +6,7 @@
 //   distance   [2 * reach + 1]                    the bias for a head that far to the left or right
 //
 // A warp takes a token, and attends twice.
-#include "attention.cuh"
-
-// The tokens of a token's sentence.
-struct Extent {
-    u32 first;
-    u32 length;
-};
+#include "pointer.cuh"
 
 struct Tagged {
     u32 tag;
@@ -22,7 +16,7 @@ struct Tagged {
 
 struct TagParams {
     const u32 *count;
-    const Extent *extents;
+    const Extent *extents;  // The tokens of each token's sentence.
     const half *u;
     const half *tags;
     const float *tag_bias;

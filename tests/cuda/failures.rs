@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use kid::backend::synthetic::{self, Sizes};
 use kid::backend::{Engine, cuda, select};
+use kid::model::bert::{Shape, Weights};
 use kid::model::network::Network;
 use kid::{Device, Error, Precision};
 
@@ -12,6 +13,10 @@ use crate::{parse, tag};
 
 fn small() -> Network {
     synthetic::network(&Sizes::SMALL, 1)
+}
+
+fn with_bert(width: usize, heads: usize, inner: usize) -> Sizes {
+    Sizes { bert: Some((Shape { pieces: 9, positions: 9, width, heads, inner }, 1)), ..Sizes::SMALL }
 }
 
 fn refusal(network: &Network, ordinal: usize) -> String {
@@ -80,6 +85,10 @@ fn a_model_that_the_kernels_cannot_run_is_refused_by_name() {
         (Sizes { tagger_hidden: 300, ..Sizes::SMALL }, "the hidden size of the tagger's LSTM is 300"),
         (Sizes { node: 257, ..Sizes::SMALL }, "the size of an FKG node is 257"),
         (Sizes { ffn: 512, ..Sizes::SMALL }, "the hidden size of an FFN is 512"),
+        (with_bert(1025, 25, 9), "the width of BERT is 1025, and the kernels take at most 1024"),
+        (with_bert(130, 2, 9), "the size of a head of BERT is 65"),
+        (with_bert(65, 65, 9), "the number of BERT's heads is 65"),
+        (with_bert(4, 1, 16_385), "the intermediate size of BERT is 16385"),
     ] {
         assert!(refusal(&synthetic::network(&sizes, 1), 0).contains(cause), "{cause}");
     }
@@ -107,24 +116,52 @@ fn an_overflow_is_an_error_and_the_worker_goes_on() {
 }
 
 #[test]
+fn a_bert_too_large_for_f16_is_refused_and_an_overflow_in_it_is_an_error() {
+    let _driver = Driver::with("");
+    let with_weights = |weight: f32| {
+        let mut network = synthetic::network(&Sizes::SMALL_BERT, 1);
+        let weights = &mut network.kid.as_mut().unwrap().bert.as_mut().unwrap().weights;
+        let Some(Weights::Held(_, layers)) = Arc::get_mut(weights) else { panic!() };
+        layers[1].intermediate.weight.data[..3].fill(weight);
+        network
+    };
+    assert!(refusal(&with_weights(1e5), 0).contains("a weight of BERT is too large for f16"));
+
+    let network = with_weights(6e4);
+    let mut worker = cuda::Gpu::load(&network, 0).unwrap().worker().unwrap();
+    let error = worker.parse(&synthetic::batch(&network, &[(40, 1)], 1), &mut Vec::new()).unwrap_err();
+    assert!(error.to_string().contains("too large for f16"), "{error}");
+}
+
+#[test]
+fn wrong_tensor_cores_fail_the_self_check_of_every_model() {
+    let _driver = Driver::with("wrong_mma=1");
+    for sizes in [Sizes::SMALL, Sizes::SMALL_BERT] {
+        assert!(refusal(&synthetic::network(&sizes, 1), 0).contains("failed its self-check"));
+    }
+}
+
+#[test]
 fn a_lack_of_memory_splits_the_batch_until_one_target_does_not_fit() {
-    let driver = Driver::with("");
-    let network = small();
-    let engine = cuda::open(&network, 0).unwrap();
-    let batch = synthetic::batch(&network, &[(30, 3); 12], 2);
-    let expected = parse(&mut *engine.clone().worker().unwrap(), &batch);
+    for (sizes, memory) in [(Sizes::SMALL, 200_000), (Sizes::SMALL_BERT, 250_000)] {
+        let driver = Driver::with("");
+        let network = synthetic::network(&sizes, 1);
+        let engine = cuda::open(&network, 0).unwrap();
+        let batch = synthetic::batch(&network, &[(30, 3); 12], 2);
+        let expected = parse(&mut *engine.clone().worker().unwrap(), &batch);
 
-    driver.configure(&format!("memory={}", driver.count("bytes") + 200_000));
-    let mut worker = engine.worker().unwrap();
-    assert_eq!(parse(&mut *worker, &batch), expected);
-    assert!(driver.count("graph_launches") > 4);
+        driver.configure(&format!("memory={}", driver.count("bytes") + memory));
+        let mut worker = engine.worker().unwrap();
+        assert_eq!(parse(&mut *worker, &batch), expected);
+        assert!(driver.count("graph_launches") > 4);
 
-    let long = synthetic::batch(&network, &[(600, 1)], 2);
-    assert!(matches!(worker.parse(&long, &mut Vec::new()), Err(Error::OutOfMemory(_))));
-    assert_eq!(parse(&mut *worker, &batch), expected);
+        let long = synthetic::batch(&network, &[(600, 1)], 2);
+        assert!(matches!(worker.parse(&long, &mut Vec::new()), Err(Error::OutOfMemory(_))));
+        assert_eq!(parse(&mut *worker, &batch), expected);
 
-    driver.configure("memory=1000");
-    assert!(matches!(cuda::open(&network, 0), Err(Error::OutOfMemory(_))));
+        driver.configure("memory=1000");
+        assert!(matches!(cuda::open(&network, 0), Err(Error::OutOfMemory(_))));
+    }
 }
 
 #[test]

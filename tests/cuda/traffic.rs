@@ -8,35 +8,39 @@ use crate::{parse, tag};
 
 #[test]
 fn a_batch_crosses_the_bus_twice_each_way_however_long_the_decoder_runs() {
-    let driver = Driver::with("");
-    let network = synthetic::network(&Sizes::SMALL, 1);
-    let worker = &mut *cuda::open(&network, 0).unwrap().worker().unwrap();
-    for shapes in [&[(1, 1)][..], &[(25, 5)], &[(40, 4); 16]] {
-        let batch = synthetic::batch(&network, shapes, 2);
-        parse(worker, &batch);
-        driver.configure("");
-        let (tags, decisions) = (tag(worker, &batch.tokens), parse(worker, &batch));
-        let counts = ["copies", "synchronisations", "graph_launches", "launches"].map(|name| driver.count(name));
-        assert_eq!(counts, [4, 2, 2, 17], "for {shapes:?}");
-        let answers = tags.len() * size_of::<Tagged>() + decisions.len() * size_of::<Decision>();
-        assert_eq!(driver.count("bytes_down"), answers);
-        println!("{shapes:?}: {} bytes up, {answers} down", driver.count("bytes_up"));
+    for (sizes, launches) in [(Sizes::SMALL, 17), (Sizes::SMALL_BERT, 17 + 5 + 3 * 7)] {
+        let driver = Driver::with("");
+        let network = synthetic::network(&sizes, 1);
+        let worker = &mut *cuda::open(&network, 0).unwrap().worker().unwrap();
+        for shapes in [&[(1, 1)][..], &[(25, 5)], &[(40, 4); 8]] {
+            let batch = synthetic::batch(&network, shapes, 2);
+            parse(worker, &batch);
+            driver.configure("");
+            let (tags, decisions) = (tag(worker, &batch.tokens), parse(worker, &batch));
+            let counts = ["copies", "synchronisations", "graph_launches", "launches"].map(|name| driver.count(name));
+            assert_eq!(counts, [4, 2, 2, launches], "for {shapes:?}");
+            let answers = tags.len() * size_of::<Tagged>() + decisions.len() * size_of::<Decision>();
+            assert_eq!(driver.count("bytes_down"), answers);
+            println!("{shapes:?}: {} bytes up, {answers} down", driver.count("bytes_up"));
+        }
     }
 }
 
 #[test]
 fn after_warm_up_nothing_is_allocated_or_built() {
-    let driver = Driver::with("");
-    let network = synthetic::network(&Sizes::SMALL, 1);
-    let worker = &mut *cuda::open(&network, 0).unwrap().worker().unwrap();
-    worker.warm_up(Limits { sentence_tokens: 50, tokens: 100, targets: 100, rows: 500 }).unwrap();
-    driver.configure("");
-    for shapes in [&[(3, 1)][..], &[(50, 5); 2], &[(1, 1); 100], &[(20, 4)], &[(5, 100)]] {
-        let batch = synthetic::batch(&network, shapes, 2);
-        tag(worker, &batch.tokens);
-        parse(worker, &batch);
+    for sizes in [Sizes::SMALL, Sizes::SMALL_BERT] {
+        let driver = Driver::with("");
+        let network = synthetic::network(&sizes, 1);
+        let worker = &mut *cuda::open(&network, 0).unwrap().worker().unwrap();
+        worker.warm_up(Limits { sentence_tokens: 50, tokens: 100, targets: 100, rows: 500 }).unwrap();
+        driver.configure("");
+        for shapes in [&[(3, 1)][..], &[(50, 5); 2], &[(1, 1); 100], &[(20, 4)], &[(5, 100)]] {
+            let batch = synthetic::batch(&network, shapes, 2);
+            tag(worker, &batch.tokens);
+            parse(worker, &batch);
+        }
+        assert_eq!(["allocations", "graphs", "graph_launches"].map(|name| driver.count(name)), [0, 0, 10]);
     }
-    assert_eq!(["allocations", "graphs", "graph_launches"].map(|name| driver.count(name)), [0, 0, 10]);
 }
 
 #[test]
@@ -72,7 +76,7 @@ fn a_large_batch_keeps_two_streams_busy_and_its_answers_in_order() {
     let driver = Driver::with("");
     let network = synthetic::network(&Sizes { layers: 1, target_layer: 0, ffn: 9, ..Sizes::SMALL }, 1);
     let worker = &mut *cuda::open(&network, 0).unwrap().worker().unwrap();
-    // Three pieces, each of which ends amid a sentence's targets.
+    // Three portions, each of which ends amid a sentence's targets.
     let batch = synthetic::batch(&network, &[(100, 10); 33], 0);
     worker.warm_up(Limits { sentence_tokens: 100, tokens: 3300, targets: 330, rows: batch.rows() }).unwrap();
     driver.configure("");

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use super::kernels::BULK_ROWS;
-use super::lane::MIN_SIZE;
+use super::layout::{MIN_SIZE, ROWS_PER_PIECE};
 use super::{Gpu, GpuWorker};
-use crate::backend::{Worker, synthetic, verify};
+use crate::backend::synthetic::{self, Sizes};
+use crate::backend::{Worker, verify};
+use crate::model::bert::Shape;
 use crate::model::network::Network;
 use crate::{Error, Precision, Result};
 
@@ -13,10 +15,28 @@ use crate::{Error, Precision, Result};
 const SENTENCES: [(usize, usize); 3] = [(4, 2), (11, 2), (1, 1)];
 const SEED: u64 = 1;
 
-/// Sends a fixed batch through every kernel, with the model's own weights, and compares with the reference.
+/// A BERT that costs the reference a thousandth of a real one, with heads of the full size.
+const MINIATURE: Sizes =
+    Sizes { bert: Some((Shape { pieces: 61, positions: 64, width: 128, heads: 2, inner: 96 }, 1)), ..Sizes::SMALL };
+
+/// Sends fixed sentences through every kernel, with the model's own weights, and compares with the reference.
+///
+/// A real BERT is too slow there for more than a few pieces. Those do reach every weight, and each product and norm at
+/// its real width. What only more pieces reach, which is other windows and further tiles of rows and keys, is the same
+/// code for any weights, and is checked on a miniature.
 pub fn check(gpu: &Arc<Gpu>, network: &Network) -> Result<()> {
+    if network.bert().is_none() {
+        return compare(gpu, network, &SENTENCES);
+    }
+    let miniature = synthetic::network(&MINIATURE, SEED);
+    compare(&Gpu::upload(gpu.device.clone(), gpu.kernels.clone(), &miniature)?, &miniature, &[(4, 1), (70, 1)])?;
+    compare(gpu, network, &[(3, 4)])
+}
+
+/// The front end tags `SENTENCES`, and the rest of the network parses `sentences`.
+fn compare(gpu: &Arc<Gpu>, network: &Network, sentences: &[(usize, usize)]) -> Result<()> {
     let tokens = synthetic::tokens(network, &SENTENCES.map(|(tokens, _)| tokens), SEED);
-    let batch = synthetic::batch(network, &SENTENCES, SEED);
+    let batch = synthetic::batch(network, sentences, SEED);
     let mut worker = GpuWorker::new(gpu.clone());
     let mut answers = |floor| -> Result<_> {
         let (mut tags, mut decisions) = (Vec::new(), Vec::new());
@@ -27,7 +47,8 @@ pub fn check(gpu: &Arc<Gpu>, network: &Network) -> Result<()> {
         }
         Ok((tags, decisions))
     };
-    let (in_bulk, alone) = (answers(BULK_ROWS)?, answers(MIN_SIZE)?);
+    let bulk = if gpu.has_bert() { BULK_ROWS * ROWS_PER_PIECE } else { BULK_ROWS };
+    let (in_bulk, alone) = (answers(bulk)?, answers(MIN_SIZE)?);
 
     let mut deviation = verify::tags(network, &tokens, &alone.0);
     if network.kid.is_some() {

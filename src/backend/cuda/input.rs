@@ -1,111 +1,15 @@
-//! A piece of a batch as one block of memory, which goes up in one copy.
+//! Writes the sentences and targets of a portion into its block.
 
 use std::cmp::Reverse;
-use std::marker::PhantomData;
 use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::driver::Ptr;
-use super::kernels::{Extent, Sequence, Target, Token};
-use crate::backend::{Batch, Candidate, Decision, Tagged, Tokens};
-
-/// A size of `n` has room for `n` rows, and for this many times fewer sentences or targets.
-pub const ROWS_PER_SEQUENCE: usize = 4;
-
-/// Where in the block an array of `T` lies.
-#[derive(Debug, Clone, Copy)]
-pub struct Section<T> {
-    offset: usize,
-    element: PhantomData<T>,
-}
-
-impl<T: Pod> Section<T> {
-    /// Takes room for `count` elements at `end`, and moves that on.
-    fn take(end: &mut usize, count: usize) -> Self {
-        let offset = *end;
-        *end += (count * size_of::<T>()).next_multiple_of(16);
-        Self { offset, element: PhantomData }
-    }
-
-    /// The array in the device's copy of the block.
-    pub fn on(self, block: Ptr<u8>) -> Ptr<T> {
-        block.offset(self.offset).cast()
-    }
-
-    /// Where the block ends if this array is its last, and has `count` elements.
-    pub fn end(self, count: usize) -> usize {
-        self.offset + count * size_of::<T>()
-    }
-
-    /// Some elements of the array in the host's copy.
-    fn at(self, block: &mut [u8], range: Range<usize>) -> &mut [T] {
-        bytemuck::cast_slice_mut(&mut block[self.end(range.start)..self.end(range.end)])
-    }
-
-    /// Writes `values` from the element `from` on.
-    fn put(self, block: &mut [u8], from: usize, values: impl ExactSizeIterator<Item = T>) {
-        self.at(block, from..from + values.len()).iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
-    }
-
-    fn set(self, block: &mut [u8], index: usize, value: T) {
-        self.at(block, index..index + 1)[0] = value;
-    }
-}
-
-/// The arrays of a block. They depend on its size alone, so a graph can hold their addresses.
-#[derive(Debug, Clone, Copy)]
-pub struct Layout {
-    /// The most rows, and the most tokens.
-    pub size: usize,
-    pub token_count: Section<u32>,
-    pub sentence_count: Section<u32>,
-    pub row_count: Section<u32>,
-    pub target_count: Section<u32>,
-    pub tokens: Section<Token>,
-    /// Longest first.
-    pub sentences: Section<Sequence>,
-    /// For the front end alone. It shares its room with what follows.
-    pub extents: Section<Extent>,
-    pub tree_starts: Section<u32>,
-    /// Counted over all tokens of the piece.
-    pub tree_columns: Section<u32>,
-    pub row_tokens: Section<u32>,
-    pub places: Section<u8>,
-    /// The targets, longest first.
-    pub sequences: Section<Sequence>,
-    pub targets: Section<Target>,
-    /// Last, since the size does not bound them.
-    pub candidates: Section<Candidate>,
-}
+use super::kernels::{Extent, PANEL, Piece, Queries, Sequence, Target, Token};
+use super::layout::{Demand, Layout};
+use crate::backend::{Batch, Decision, Pieces, Tagged, Tokens};
 
 impl Layout {
-    pub fn new(size: usize) -> Self {
-        let (end, sequences) = (&mut 0, size / ROWS_PER_SEQUENCE);
-        Self {
-            size,
-            token_count: Section::take(end, 1),
-            sentence_count: Section::take(end, 1),
-            row_count: Section::take(end, 1),
-            target_count: Section::take(end, 1),
-            tokens: Section::take(end, size),
-            sentences: Section::take(end, sequences),
-            extents: Section::take(end, 0),
-            tree_starts: Section::take(end, size + 1),
-            tree_columns: Section::take(end, 3 * size),
-            row_tokens: Section::take(end, size),
-            places: Section::take(end, size),
-            sequences: Section::take(end, sequences),
-            targets: Section::take(end, sequences),
-            candidates: Section::take(end, 0),
-        }
-    }
-
-    /// The most sentences, and the most targets.
-    pub fn sequence_room(&self) -> usize {
-        self.size / ROWS_PER_SEQUENCE
-    }
-
     /// Writes what both networks read of some sentences, and returns which tokens those have.
     fn write_sentences(&self, block: &mut [u8], all: &Tokens, sentences: Range<usize>) -> Range<usize> {
         let tokens = all.starts[sentences.start] as usize..all.starts[sentences.end] as usize;
@@ -122,13 +26,37 @@ impl Layout {
         longest_first(self.sentences.at(block, 0..sentences.len()));
         tokens
     }
+
+    /// Writes what BERT reads of the sentences that have these tokens.
+    fn write_pieces(&self, block: &mut [u8], all: &Pieces, tokens: Range<usize>) {
+        let pieces = pieces_of(all, tokens.clone());
+        let extent = |own: Range<usize>| Extent { first: (own.start - pieces.start) as u32, length: own.len() as u32 };
+        self.token_pieces.put(block, 0, tokens.clone().map(|token| extent(all.of_token(token))));
+        let mut count = 0;
+        for own in all.windows_of(tokens).map(|window| all.of_window(window)) {
+            let (window, words) = (extent(own.clone()), all.ids[own].iter().enumerate());
+            let piece = |(position, &word)| Piece { word, position: position as u32 };
+            self.pieces.put(block, window.first as usize, words.map(piece));
+            for first in (window.first..window.first + window.length).step_by(PANEL) {
+                self.queries.set(block, count, Queries { first, window });
+                count += 1;
+            }
+        }
+        self.piece_count.set(block, 0, pieces.len() as u32);
+        self.query_count.set(block, 0, count as u32);
+    }
+}
+
+/// The pieces of the whole sentences that have these tokens, with the marks around them; none without a BERT.
+fn pieces_of(all: &Pieces, tokens: Range<usize>) -> Range<usize> {
+    if all.ids.is_empty() { 0..0 } else { all.of_token(tokens.start).start - 1..all.of_token(tokens.end - 1).end + 1 }
 }
 
 fn longest_first(sequences: &mut [Sequence]) {
     sequences.sort_unstable_by_key(|sequence| Reverse(sequence.length));
 }
 
-/// The work of one call: sentences to tag, or targets to parse. Any run of its items can go as one piece.
+/// The work of one call: sentences to tag, or targets to parse. Any run of its items can go as one portion.
 pub trait Job {
     /// What comes back.
     type Answer: Pod;
@@ -137,11 +65,13 @@ pub trait Job {
 
     fn items(&self) -> usize;
 
-    /// How many rows an item has.
-    fn rows(&self, item: usize) -> usize;
+    /// The room that an item takes in a portion that begins with the item `first`.
+    fn demand(&self, item: usize, first: usize) -> Demand;
 
-    /// How many candidate frames it has.
-    fn candidates(&self, item: usize) -> usize;
+    /// The room that all items take in one portion.
+    fn whole_demand(&self) -> Demand {
+        (0..self.items()).fold(Demand::default(), |sum, item| sum + self.demand(item, 0))
+    }
 
     /// Writes some items, which fit the layout. Returns how many bytes must go up, and how many answers come down.
     fn write(&self, items: Range<usize>, layout: &Layout, block: &mut [u8]) -> (usize, usize);
@@ -158,12 +88,8 @@ impl Job for Tokens {
         self.sentences()
     }
 
-    fn rows(&self, sentence: usize) -> usize {
-        self.sentence(sentence).len()
-    }
-
-    fn candidates(&self, _: usize) -> usize {
-        0
+    fn demand(&self, sentence: usize, _: usize) -> Demand {
+        Demand { rows: self.sentence(sentence).len(), sequences: 1, ..Demand::default() }
     }
 
     fn write(&self, sentences: Range<usize>, layout: &Layout, block: &mut [u8]) -> (usize, usize) {
@@ -189,18 +115,26 @@ impl Job for Batch {
         self.targets.len()
     }
 
-    fn rows(&self, target: usize) -> usize {
-        self.targets[target].places.len()
-    }
-
-    fn candidates(&self, target: usize) -> usize {
-        self.targets[target].candidates.len()
+    /// A sentence's pieces count with the first of its targets.
+    fn demand(&self, item: usize, first: usize) -> Demand {
+        let target = &self.targets[item];
+        let leads = item == first || self.targets[item - 1].sentence != target.sentence;
+        let pieces = pieces_of(&self.pieces, self.tokens.sentence(target.sentence as usize));
+        Demand {
+            rows: target.places.len(),
+            sequences: 1,
+            pieces: if leads { pieces.len() } else { 0 },
+            candidates: target.candidates.len(),
+        }
     }
 
     fn write(&self, targets: Range<usize>, layout: &Layout, block: &mut [u8]) -> (usize, usize) {
         let targets = &self.targets[targets];
         let sentences = targets[0].sentence as usize..targets[targets.len() - 1].sentence as usize + 1;
         let tokens = layout.write_sentences(block, &self.tokens, sentences.clone());
+        if !self.pieces.ids.is_empty() {
+            layout.write_pieces(block, &self.pieces, tokens.clone());
+        }
 
         let starts = &self.tree.starts;
         let first_edge = starts[tokens.start];

@@ -17,6 +17,10 @@ use crate::{Error, Result};
 pub const PANEL: usize = 32;
 /// The most units of an LSTM, and the widest vector of the decoder.
 pub const MAX_WIDTH: usize = 256;
+/// Each of BERT's heads is padded to this size.
+pub const HEAD: usize = 64;
+/// The widest vector that can be normalised.
+pub const MAX_NORM_WIDTH: usize = 1024;
 /// From this many rows on, GEMM takes its large tile.
 pub const BULK_ROWS: usize = 2048;
 
@@ -43,6 +47,19 @@ macro_rules! mirror {
     )*};
 }
 
+/// What a GEMM does with a sum on its way out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Epilogue(u32);
+
+impl Epilogue {
+    pub const PLAIN: Self = Self(0);
+    pub const RELU: Self = Self(1);
+    pub const GELU: Self = Self(2);
+    pub const ADD: Self = Self(3);
+    pub const ADD_F32: Self = Self(4);
+}
+
 mirror! {
     struct Layer { weights: Ptr<f16>, bias: Ptr<f32> }
     struct Csr { starts: Ptr<u32>, columns: Ptr<u32> }
@@ -50,6 +67,8 @@ mirror! {
     struct Sequence { token: u32, row: u32, length: u32 }
     struct Extent { first: u32, length: u32 }
     struct Target { row: u32, length: u32, first: u32, last: u32, first_candidate: u32, candidate_count: u32 }
+    struct Piece { word: u32, position: u32 }
+    struct Queries { first: u32, window: Extent }
 
     struct EmbedParams {
         count: Ptr<u32>, tokens: Ptr<Token>, vectors: Ptr<i8>, scales: Ptr<f32>, features: Ptr<f16>, out: Ptr<f16>,
@@ -57,7 +76,7 @@ mirror! {
     }
     struct GemmParams {
         rows: Ptr<u32>, input: Ptr<f16>, layer: Layer, out: Ptr<f16>,
-        in_stride: u32, out_stride: u32, bands: u32, chunks: u32, relu: u32, unused: u32,
+        in_stride: u32, out_stride: u32, bands: u32, chunks: u32, epilogue: Epilogue, unused: u32,
     }
     struct LstmParams {
         count: Ptr<u32>, sequences: Ptr<Sequence>, gates: Ptr<f16>, weights: Ptr<f16>,
@@ -80,6 +99,22 @@ mirror! {
         elements: Ptr<u32>, from_target: Layer, frame_output: Layer, from_graph: Layer, from_argument: Layer,
         fsg_bias: Ptr<f32>, out: Ptr<Decision>, width: u32, dummy: u32,
     }
+
+    struct EmbedPiecesParams {
+        count: Ptr<u32>, pieces: Ptr<Piece>, words: Ptr<f16>, positions: Ptr<f32>, residual: Ptr<f32>, mixed: Ptr<f32>,
+        width: u32, unused: u32,
+    }
+    struct LayerNormParams {
+        count: Ptr<u32>, residual: Ptr<f32>, gain: Ptr<f32>, shift: Ptr<f32>, out: Ptr<f16>, mixed: Ptr<f32>,
+        share: f32, epsilon: f32, width: u32, columns: u32,
+    }
+    struct AttentionParams {
+        count: Ptr<u32>, queries: Ptr<Queries>, qkv: Ptr<f16>, out: Ptr<f16>, heads: u32, unused: u32,
+    }
+    struct PoolParams {
+        count: Ptr<u32>, pieces: Ptr<Extent>, mixed: Ptr<f32>, centre: Ptr<f32>, scale: Ptr<f32>, out: Ptr<f16>,
+        width: u32, unused: u32,
+    }
 }
 
 /// The kernels, loaded on one device.
@@ -92,6 +127,10 @@ pub struct Kernels {
     rgcn: Function,
     tag: Function,
     decode: Function,
+    embed_pieces: Function,
+    layer_norm: Function,
+    attention: Function,
+    pool: Function,
     shared_limit: usize,
     _module: Module,
 }
@@ -119,6 +158,10 @@ impl Kernels {
             rgcn: module.function("rgcn")?,
             tag: module.function("tag")?,
             decode: module.function("decode")?,
+            embed_pieces: module.function("embed_pieces")?,
+            layer_norm: module.function("layer_norm")?,
+            attention: module.function("attention")?,
+            pool: module.function("pool")?,
             shared_limit,
             _module: module,
         })
@@ -162,6 +205,22 @@ impl Kernels {
     pub fn decode(&self, targets: usize, params: DecodeParams) -> Launch {
         let shared = TILE_BYTES + TILE * (3 * MAX_WIDTH + 4) * size_of::<f32>();
         Launch::new(self.decode, [targets.div_ceil(TILE), 1], TILE * WARP, shared, params)
+    }
+
+    pub fn embed_pieces(&self, pieces: usize, params: EmbedPiecesParams) -> Launch {
+        warp_each(self.embed_pieces, pieces, params)
+    }
+
+    pub fn layer_norm(&self, pieces: usize, params: LayerNormParams) -> Launch {
+        warp_each(self.layer_norm, pieces, params)
+    }
+
+    pub fn attention(&self, queries: usize, params: AttentionParams) -> Launch {
+        warp_each(self.attention, queries * params.heads as usize, params)
+    }
+
+    pub fn pool(&self, tokens: usize, params: PoolParams) -> Launch {
+        warp_each(self.pool, tokens, params)
     }
 }
 

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use bytemuck::Zeroable;
 use half::f16;
 
+use super::bert::Bert;
 use super::driver::{Device, Launch, Ptr, Stream};
-use super::input::Layout;
-use super::kernels::{Csr, DecodeParams, GcnParams, GemmParams, Kernels, RgcnParams};
-use super::layers::{Buffers, Dense, Encoder, Widths, Words, check_width, upload_rows};
+use super::kernels::{Csr, DecodeParams, GcnParams, GemmParams, Kernels, MAX_WIDTH, RgcnParams};
+use super::layers::{Buffers, Dense, Encoder, Widths, Words, check_size, upload_rows};
+use super::layout::Layout;
 use super::pack::{self, Joined, columns, fold, pad, padded, stack, transpose, unbiased};
 use crate::Result;
 use crate::model::fkg::Fkg;
@@ -17,6 +18,7 @@ use crate::model::network::{self, Linear, Matrix};
 const NAME: &str = "KID's decoder";
 
 pub struct Kid {
+    pub bert: Option<Bert>,
     encoder: Encoder,
     /// Without its bias, which is added after the gather.
     gcn: Dense,
@@ -40,12 +42,13 @@ impl Kid {
         let d_n = kid.nodes.columns;
         let ffns = [&kid.span, &kid.frame, &kid.start, &kid.end, &kid.role];
         let widest_ffn = ffns.iter().fold(0, |widest, ffn| ffn.hidden.weight.rows.max(widest));
-        check_width("the size of an FKG node", d_n)?;
-        check_width("the hidden size of an FFN", widest_ffn)?;
+        check_size("the size of an FKG node", d_n, MAX_WIDTH)?;
+        check_size("the hidden size of an FFN", widest_ffn, MAX_WIDTH)?;
         let width = padded(d_n.max(widest_ffn));
 
         let target = Some((kid.target_layer, &kid.places));
         let encoder = Encoder::upload(stream, "KID", words, &kid.features, &kid.layers, target)?;
+        let encoder = encoder.with_contexts(stream, &kid.context)?;
         let gcn = encoder.states.spread_outputs(&encoder.states.spread_inputs(&kid.gcn));
 
         // Three layers read two vectors joined: `π ⊕ y`, `π ⊕ g` and `g ⊕ h`. Their halves go separate ways, and
@@ -77,6 +80,7 @@ impl Kid {
             gcn_bias: stream.upload(&gcn.bias)?,
             gcn: Dense::upload(stream, "KID's GCN", &unbiased(gcn.weight))?,
             token_parts: Dense::upload(stream, NAME, &token_parts(kid, encoder.states, width))?,
+            bert: kid.bert.as_ref().map(|bert| Bert::upload(stream, bert)).transpose()?,
             encoder,
             decode,
             frames: kid.fkg.frames(),
@@ -84,12 +88,13 @@ impl Kid {
     }
 
     pub fn widths(&self) -> Widths {
-        self.encoder.widths().max(Widths { narrow: 0, wide: self.token_parts.outputs })
+        let own = self.encoder.widths().max(Widths { wide: self.token_parts.outputs, ..Widths::default() });
+        self.bert.iter().map(Bert::widths).fold(own, Widths::max)
     }
 
     /// The launches that lead from a block of sentences and targets to their decisions.
     pub fn launches(&self, kernels: &Kernels, layout: &Layout, buffers: &Buffers) -> Vec<Launch> {
-        let Buffers { input, narrow: [alpha, messages, h], wide: tokens, output } = *buffers;
+        let Buffers { input, narrow: [alpha, messages, h], wide: tokens, output, .. } = *buffers;
         let rows = layout.row_count.on(input);
         let gcn = GcnParams {
             rows,
@@ -110,7 +115,8 @@ impl Kid {
             out: output.cast(),
             ..self.decode
         };
-        let mut launches = self.encoder.launches(kernels, layout, buffers);
+        let mut launches = self.bert.as_ref().map_or(Vec::new(), |bert| bert.launches(kernels, layout, buffers));
+        launches.extend(self.encoder.launches(kernels, layout, buffers));
         launches.extend([
             kernels.gemm(layout.size, self.gcn.apply(rows, alpha, messages)),
             kernels.gcn(layout.size, gcn),

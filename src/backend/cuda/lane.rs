@@ -1,23 +1,14 @@
-//! A stream with the buffers and graphs to run one piece of a batch at a time.
+//! A stream with the buffers and graphs to run one portion of a batch at a time.
 
 use std::sync::Arc;
 
 use super::Gpu;
 use super::driver::{Graph, Pinned, Stream};
-use super::input::{Job, Layout, ROWS_PER_SEQUENCE};
+use super::input::Job;
 use super::layers::Buffers;
+use super::layout::{Demand, MIN_SIZE};
 use crate::backend::Decision;
 use crate::{Error, Result};
-
-/// Graphs are built for the powers of two from this size up.
-pub const MIN_SIZE: usize = 64;
-/// The largest piece, in rows: some 130 usual sentences, which is enough to fill a large GPU.
-pub const MAX_SIZE: usize = 16_384;
-
-/// The size that has room for so many rows and sequences.
-pub fn size_for(rows: usize, sequences: usize) -> usize {
-    rows.max(sequences.saturating_mul(ROWS_PER_SEQUENCE)).clamp(MIN_SIZE, 2 * MAX_SIZE).next_power_of_two()
-}
 
 /// It allocates and builds everything when it is made, and nothing later.
 pub struct Lane {
@@ -28,20 +19,20 @@ pub struct Lane {
     input: Pinned,
     output: Pinned,
     pub buffers: Buffers,
-    /// The most rows in a piece.
+    /// The most rows in a portion.
     pub size: usize,
-    /// The most candidates in a piece.
+    /// The most candidates in a portion.
     candidates: usize,
     /// How many answers are on their way. Until they have come, the pinned memory is the device's.
     awaited: usize,
-    _weights: Arc<Gpu>,
+    gpu: Arc<Gpu>,
 }
 
 impl Lane {
     pub fn new(gpu: &Arc<Gpu>, size: usize) -> Result<Self> {
         // Room for the usual few candidates a target, and for some targets that compete over all frames.
         let candidates = 4 * size + 8 * gpu.frames();
-        let (layout, widths) = (Layout::new(size), gpu.widths());
+        let (layout, widths) = (gpu.layout(size), gpu.widths());
         // A token's answer is smaller than a row's share of a decision.
         let (bytes_up, bytes_down) =
             (layout.candidates.end(candidates), layout.sequence_room() * size_of::<Decision>());
@@ -51,6 +42,7 @@ impl Lane {
         let buffers = Buffers {
             narrow: [narrow()?, narrow()?, narrow()?],
             wide: stream.allocate(size * widths.wide)?,
+            own: stream.allocate(size * widths.own_bytes)?,
             input: stream.allocate(bytes_up)?,
             output: stream.allocate(bytes_down)?,
         };
@@ -58,23 +50,24 @@ impl Lane {
         let graphs = (MIN_SIZE.ilog2()..=size.ilog2())
             .map(|power| gpu.launches(1 << power, &buffers).iter().map(|launches| stream.graph(launches)).collect())
             .collect::<Result<_>>()?;
-        Ok(Self { stream, graphs, input, output, buffers, size, candidates, awaited: 0, _weights: gpu.clone() })
+        Ok(Self { stream, graphs, input, output, buffers, size, candidates, awaited: 0, gpu: gpu.clone() })
     }
 
     /// Starts on as many of the job's items from `first` on as fit, in a graph of at least the size `floor`, and
     /// returns the first item that is left. The lane must be idle, and large enough for the first item.
     pub fn start<J: Job>(&mut self, job: &J, first: usize, floor: usize) -> Result<usize> {
-        let (mut end, mut rows, mut candidates) = (first, 0, 0);
+        let (mut end, mut demand) = (first, Demand::default());
         while end < job.items()
-            && size_for(rows + job.rows(end), end + 1 - first) <= self.size
-            && candidates + job.candidates(end) <= self.candidates
+            && let more = demand + job.demand(end, first)
+            && more.size() <= self.size
+            && more.candidates <= self.candidates
         {
-            (rows, candidates, end) = (rows + job.rows(end), candidates + job.candidates(end), end + 1);
+            (demand, end) = (more, end + 1);
         }
         assert!(self.awaited == 0 && end > first);
 
-        let size = size_for(rows, end - first).max(floor);
-        let (bytes, answers) = job.write(first..end, &Layout::new(size), self.input.bytes());
+        let size = demand.size().max(floor);
+        let (bytes, answers) = job.write(first..end, &self.gpu.layout(size), self.input.bytes());
         let graph = &mut self.graphs[(size / MIN_SIZE).ilog2() as usize][J::GRAPH];
         self.awaited = answers;
         // SAFETY: each pinned buffer is as large as its twin on the device, and is left alone while `awaited` is set.
@@ -87,7 +80,7 @@ impl Lane {
         Ok(end)
     }
 
-    /// Waits for the piece that was started, if there is one, and adds its answers to `out`.
+    /// Waits for the portion that was started, if there is one, and adds its answers to `out`.
     pub fn finish<J: Job>(&mut self, out: &mut Vec<J::Answer>) -> Result<()> {
         if self.awaited == 0 {
             return Ok(());

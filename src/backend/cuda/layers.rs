@@ -1,23 +1,28 @@
-//! The layers that both networks have, on the device: their weights, and the launches that run them.
+//! The layers that several networks have, on the device: their weights, and the launches that run them.
 
 use bytemuck::Zeroable;
 use half::f16;
 
 use super::driver::{Launch, Ptr, Stream};
-use super::input::Layout;
-use super::kernels::{EmbedParams, GemmParams, Kernels, Layer, LstmParams, MAX_WIDTH, PANEL};
+use super::kernels::{EmbedParams, Epilogue, GemmParams, Kernels, Layer, LstmParams, MAX_WIDTH, PANEL};
+use super::layout::Layout;
 use super::pack::{self, Joined, padded};
 use crate::model::network::{BiLstm, Linear, Matrix, Vectors};
 use crate::{Error, Result};
 
 /// Refuses a size that the kernels have no room for.
-pub fn check_width(what: &str, width: usize) -> Result<()> {
-    if width <= MAX_WIDTH {
+pub fn check_size(what: &str, size: usize, most: usize) -> Result<()> {
+    if size <= most {
         return Ok(());
     }
     Err(Error::DeviceUnavailable(format!(
-        "CUDA cannot run this model: {what} is {width}, and the kernels take at most {MAX_WIDTH}"
+        "CUDA cannot run this model: {what} is {size}, and the kernels take at most {most}"
     )))
+}
+
+/// Uploads a vector, with zeros up to whole panels.
+pub fn upload_padded(stream: &mut Stream, numbers: &[f32]) -> Result<Ptr<f32>> {
+    stream.upload(&pack::pad_runs(numbers, numbers.len(), padded(numbers.len())))
 }
 
 /// Uploads a matrix row by row, as f16.
@@ -50,7 +55,7 @@ impl Dense {
         Ok(Self { layer, outputs, inputs })
     }
 
-    /// The GEMM that applies it to `rows` rows without gaps, and without a ReLU.
+    /// The GEMM that applies it to `rows` rows without gaps, and with no epilogue.
     pub fn apply(&self, rows: Ptr<u32>, input: Ptr<f16>, out: Ptr<f16>) -> GemmParams {
         GemmParams {
             rows,
@@ -61,7 +66,7 @@ impl Dense {
             out_stride: self.outputs as u32,
             bands: (self.outputs / PANEL) as u32,
             chunks: (self.inputs / PANEL) as u32,
-            relu: 0,
+            epilogue: Epilogue::PLAIN,
             unused: 0,
         }
     }
@@ -76,24 +81,32 @@ pub struct Buffers {
     pub narrow: [Ptr<f16>; 3],
     /// The gates of each row, and later the decoder's table of tokens.
     pub wide: Ptr<f16>,
+    /// What only BERT or only the SegRNN needs, divided up as it likes.
+    pub own: Ptr<u8>,
     /// The answers.
     pub output: Ptr<u8>,
 }
 
-/// How many numbers a row has in [`Buffers::narrow`] and in [`Buffers::wide`].
-#[derive(Debug, Clone, Copy)]
+/// How much room a row has in the [`Buffers`].
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Widths {
-    /// In each of the narrow buffers.
+    /// The numbers in each of the narrow ones.
     pub narrow: usize,
-    /// In the wide one.
+    /// The numbers in the wide one.
     pub wide: usize,
+    /// The bytes in [`Buffers::own`].
+    pub own_bytes: usize,
 }
 
 impl Widths {
     /// Room for both.
     #[must_use]
     pub fn max(self, other: Self) -> Self {
-        Self { narrow: self.narrow.max(other.narrow), wide: self.wide.max(other.wide) }
+        Self {
+            narrow: self.narrow.max(other.narrow),
+            wide: self.wide.max(other.wide),
+            own_bytes: self.own_bytes.max(other.own_bytes),
+        }
     }
 }
 
@@ -125,6 +138,8 @@ pub struct Encoder {
     layers: Vec<(Dense, Ptr<f16>)>,
     /// The layer where the target enters, if it does, and what each place adds to its gates.
     target: Option<(usize, Ptr<f16>)>,
+    /// With BERT, what adds a token's context to the input of each of the first layers.
+    contexts: Vec<Dense>,
     /// What it makes for each row.
     pub states: Joined,
 }
@@ -140,7 +155,7 @@ impl Encoder {
         target: Option<(usize, &Matrix)>,
     ) -> Result<Self> {
         let hidden = layers[0][0].recurrent.columns;
-        check_width(&format!("the hidden size of {name}'s LSTM"), hidden)?;
+        check_size(&format!("the hidden size of {name}'s LSTM"), hidden, MAX_WIDTH)?;
         let (embedding, states) = (Joined(words.size, features.columns), Joined(hidden, hidden));
         let name = &format!("{name}'s encoder");
 
@@ -154,17 +169,27 @@ impl Encoder {
             let shift = |direction, gate, place| places.row(place)[direction * 4 * hidden + gate];
             Ok((depth, upload_rows(stream, name, &pack::transpose(&pack::by_gate(hidden, places.rows, shift)))?))
         };
-        Ok(Self { words, features, embedding, layers, target: target.map(upload_places).transpose()?, states })
+        let target = target.map(upload_places).transpose()?;
+        Ok(Self { words, features, embedding, layers, target, contexts: Vec::new(), states })
+    }
+
+    /// Makes it read each token's context from the second narrow buffer, through one of these for each layer.
+    pub fn with_contexts(self, stream: &mut Stream, contexts: &[Linear]) -> Result<Self> {
+        let upload = |(depth, context)| {
+            let input = if depth == 0 { self.embedding } else { self.states };
+            Dense::upload(stream, "KID's context", &input.spread_outputs(context))
+        };
+        Ok(Self { contexts: contexts.iter().enumerate().map(upload).collect::<Result<_>>()?, ..self })
     }
 
     /// The room that it needs.
     pub fn widths(&self) -> Widths {
-        Widths { narrow: self.embedding.width().max(self.states.width()), wide: 4 * self.states.width() }
+        Widths { narrow: self.embedding.width().max(self.states.width()), wide: 4 * self.states.width(), own_bytes: 0 }
     }
 
     /// The launches that leave the last layer's states in the first narrow buffer.
     pub fn launches(&self, kernels: &Kernels, layout: &Layout, buffers: &Buffers) -> Vec<Launch> {
-        let Buffers { input, narrow: [vectors, ..], wide: gates, .. } = *buffers;
+        let Buffers { input, narrow: [vectors, contexts, _], wide: gates, .. } = *buffers;
         let mut launches = vec![kernels.embed(
             layout.size,
             EmbedParams {
@@ -182,6 +207,11 @@ impl Encoder {
         // There is a row for each token until the target has entered, and then one for each token of each target.
         let (mut rows, mut count, mut sequences) = (layout.token_count, layout.sentence_count, layout.sentences);
         for (depth, (product, recurrent)) in self.layers.iter().enumerate() {
+            if let Some(context) = self.contexts.get(depth) {
+                // Each token has a piece, so there are no more of them than of those.
+                let params = context.apply(rows.on(input), contexts, vectors);
+                launches.push(kernels.gemm(layout.piece_room(), GemmParams { epilogue: Epilogue::ADD, ..params }));
+            }
             launches.push(kernels.gemm(layout.size, product.apply(rows.on(input), vectors, gates)));
             let mut params = LstmParams { gates, weights: *recurrent, out: vectors, ..Zeroable::zeroed() };
             if let Some((_, shifts)) = self.target.filter(|target| target.0 == depth) {

@@ -30,7 +30,19 @@ fn entry(matrix: &Matrix, row: usize, column: usize) -> f32 {
 
 /// The matrix, with zeros up to this size.
 pub fn resize(from: &Matrix, rows: usize, columns: usize) -> Matrix {
-    matrix(rows, columns, |row, column| entry(from, row, column))
+    let mut data = pad_runs(&from.data, from.columns, columns);
+    data.resize(rows * columns, 0.0);
+    Matrix { rows, columns, data }
+}
+
+/// Runs of `run` numbers, each cut to `length` or filled up to it with zeros.
+pub fn pad_runs(numbers: &[f32], run: usize, length: usize) -> Vec<f32> {
+    let mut padded = Vec::with_capacity(numbers.len() / run.max(1) * length);
+    for own in numbers.chunks(run.max(1)) {
+        padded.extend_from_slice(&own[..run.min(length)]);
+        padded.resize(padded.len() + length.saturating_sub(run), 0.0);
+    }
+    padded
 }
 
 /// Some of its columns.

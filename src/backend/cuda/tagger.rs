@@ -3,9 +3,9 @@
 use half::f16;
 
 use super::driver::{Launch, Ptr, Stream};
-use super::input::Layout;
-use super::kernels::{GemmParams, Kernels, TagParams};
+use super::kernels::{Epilogue, GemmParams, Kernels, TagParams};
 use super::layers::{Buffers, Dense, Encoder, Widths, Words, upload_rows};
+use super::layout::Layout;
 use super::pack::{self, padded};
 use crate::Result;
 use crate::model::network;
@@ -43,7 +43,9 @@ impl Tagger {
     }
 
     pub fn widths(&self) -> Widths {
-        self.encoder.widths().max(Widths { narrow: self.hidden.outputs.max(self.pointers.outputs), wide: 0 })
+        self.encoder
+            .widths()
+            .max(Widths { narrow: self.hidden.outputs.max(self.pointers.outputs), ..Widths::default() })
     }
 
     /// The launches that lead from a block of tokens to their tags and heads.
@@ -66,7 +68,7 @@ impl Tagger {
         };
         let mut launches = self.encoder.launches(kernels, layout, buffers);
         launches.extend([
-            kernels.gemm(layout.size, GemmParams { relu: 1, ..self.hidden.apply(count, states, u) }),
+            kernels.gemm(layout.size, GemmParams { epilogue: Epilogue::RELU, ..self.hidden.apply(count, states, u) }),
             kernels.gemm(layout.size, self.pointers.apply(count, u, pointers)),
             kernels.tag(layout.size, tag),
         ]);

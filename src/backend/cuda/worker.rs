@@ -1,12 +1,13 @@
-//! One parser's share of the GPU: it cuts batches into pieces, and keeps one or two lanes busy with them.
+//! One parser's share of the GPU: it cuts batches into portions, and keeps one or two lanes busy with them.
 
 use std::sync::Arc;
 
 use super::Gpu;
 use super::driver::{Launch, Stream};
 use super::input::Job;
-use super::lane::{Lane, MAX_SIZE, MIN_SIZE, size_for};
-use crate::backend::{Batch, Decision, Limits, Tagged, Tokens, Worker};
+use super::lane::Lane;
+use super::layout::{Demand, MAX_SIZE, MIN_SIZE};
+use crate::backend::{Batch, Decision, Limits, MAX_TOKEN_PIECES, Tagged, Tokens, Worker};
 use crate::{Error, Result};
 
 /// Runs batches on a [`Gpu`].
@@ -27,9 +28,9 @@ impl GpuWorker {
         Self { gpu, lanes: Vec::new(), ceiling: 2 * MAX_SIZE, floor: MIN_SIZE }
     }
 
-    /// Makes room for the size `wanted`, or for as much of it as memory allows, but at least for `longest` rows.
-    fn reserve(&mut self, wanted: usize, longest: usize) -> Result<()> {
-        let least = size_for(longest, 1).clamp(self.floor, MAX_SIZE);
+    /// Makes room for the size `wanted`, or for as much of it as memory allows, but for the size `least` in one lane.
+    fn reserve(&mut self, wanted: usize, least: usize) -> Result<()> {
+        let least = least.clamp(self.floor, MAX_SIZE);
         let mut total = wanted.min(self.ceiling).max(least);
         while self.lanes.iter().map(|lane| lane.size).sum::<usize>() < total {
             let size = total.min(MAX_SIZE);
@@ -49,34 +50,38 @@ impl GpuWorker {
     fn run<J: Job>(&mut self, job: &J, out: &mut Vec<J::Answer>) -> Result<()> {
         self.gpu.device.check()?;
         out.clear();
-        let rows = (0..job.items()).map(|item| job.rows(item));
-        self.reserve(size_for(rows.clone().sum(), job.items()), rows.max().unwrap_or(0))?;
-        self.take_turns(job, out).inspect_err(|_| {
-            // Work may still be under way, and must not be taken for the next batch's.
-            self.lanes.clear();
-            out.clear();
-        })
+        let least = (0..job.items()).map(|item| job.demand(item, item).size()).max().unwrap_or(MIN_SIZE);
+        let ran = if least > MAX_SIZE {
+            // Only a sentence of thousands of word pieces is this large, and its lane is too large to keep.
+            take_turns(&mut [Lane::new(&self.gpu, least)?], job, self.floor, out)
+        } else {
+            self.reserve(job.whole_demand().size(), least)?;
+            // After a failure work may still be under way, and must not be taken for the next batch's.
+            take_turns(&mut self.lanes, job, self.floor, out).inspect_err(|_| self.lanes.clear())
+        };
+        ran.inspect_err(|_| out.clear())
     }
 
-    /// Deals the pieces out to the lanes in turn, which keeps the answers in order.
-    fn take_turns<J: Job>(&mut self, job: &J, out: &mut Vec<J::Answer>) -> Result<()> {
-        let (lanes, mut turn, mut next) = (self.lanes.len(), 0, 0);
-        while next < job.items() {
-            let lane = &mut self.lanes[turn % lanes];
-            lane.finish::<J>(out)?;
-            next = lane.start(job, next, self.floor)?;
-            turn += 1;
-        }
-        (turn..turn + lanes).try_for_each(|turn| self.lanes[turn % lanes].finish::<J>(out))
+    /// For benchmarks: runs a job, and gives the stream and the launches if it went as one portion. They can then be
+    /// repeated, one by one in their order.
+    pub fn launches<J: Job>(&mut self, job: &J) -> Result<Option<(&Stream, Vec<Launch>)>> {
+        self.run(job, &mut Vec::new())?;
+        let size = job.whole_demand().size();
+        let lane = self.lanes.first().filter(|lane| size <= lane.size);
+        Ok(lane.map(|lane| (&lane.stream, self.gpu.launches(size, &lane.buffers).swap_remove(J::GRAPH))))
     }
+}
 
-    /// For benchmarks: the stream, and each network's launches for a piece of so many rows and sequences. Right after
-    /// a network has run such a piece, its launches can be repeated, one by one in their order.
-    pub fn launches(&self, rows: usize, sequences: usize) -> Option<(&Stream, Vec<Vec<Launch>>)> {
-        let size = size_for(rows, sequences);
-        let lane = self.lanes.first().filter(|lane| size <= lane.size)?;
-        Some((&lane.stream, self.gpu.launches(size, &lane.buffers)))
+/// Deals the portions out to the lanes in turn, which keeps the answers in order.
+fn take_turns<J: Job>(lanes: &mut [Lane], job: &J, floor: usize, out: &mut Vec<J::Answer>) -> Result<()> {
+    let (count, mut turn, mut next) = (lanes.len(), 0, 0);
+    while next < job.items() {
+        let lane = &mut lanes[turn % count];
+        lane.finish::<J>(out)?;
+        next = lane.start(job, next, floor)?;
+        turn += 1;
     }
+    (turn..turn + count).try_for_each(|turn| lanes[turn % count].finish::<J>(out))
 }
 
 impl Worker for GpuWorker {
@@ -92,8 +97,10 @@ impl Worker for GpuWorker {
     fn warm_up(&mut self, limits: Limits) -> Result<()> {
         self.gpu.device.check()?;
         self.ceiling = 2 * MAX_SIZE;
-        // At worst, every token to tag is a sentence.
-        self.reserve(size_for(limits.rows, limits.targets.max(limits.tokens)), limits.sentence_tokens)?;
+        // At worst, every token to tag is a sentence, and has all the pieces that it may between its two marks.
+        let pieces = if self.gpu.has_bert() { limits.tokens.saturating_mul(MAX_TOKEN_PIECES + 2) } else { 0 };
+        let most = Demand { rows: limits.rows, sequences: limits.targets.max(limits.tokens), pieces, candidates: 0 };
+        self.reserve(most.size(), Demand { rows: limits.sentence_tokens, ..Demand::default() }.size())?;
         self.lanes.iter().try_for_each(|lane| lane.stream.synchronise())
     }
 }

@@ -1,8 +1,10 @@
 //! Whole networks against the reference, which is forced through the GPU's own choices.
 
+mod bert;
+
 use kid::MAX_SENTENCE_TOKENS;
 use kid::backend::synthetic::{self, Sizes};
-use kid::backend::{Batch, Candidate, Worker, cuda, verify};
+use kid::backend::{Batch, Candidate, Decision, Worker, cuda, verify};
 use kid::framenet::FrameId;
 use kid::model::network::Network;
 
@@ -31,22 +33,20 @@ fn check(sizes: &Sizes, sentences: &[(usize, usize)]) {
     assert_near("decisions", verify::decisions(&network, &batch, &parse(&mut *worker, &batch)));
 }
 
-#[test]
-fn fifty_sentences_agree_with_the_reference_and_are_the_same_alone_and_in_every_order() {
+/// Checks that sentences of these lengths agree with the reference, and are the same alone and in every order.
+fn check_invariance(network: &Network, lengths: impl IntoIterator<Item = usize>) -> Vec<Decision> {
     const SEED: u64 = 100;
-    let lengths = [1, 2, 7, 8, 9, 31, 32, 33, 64, 65, 129, 200].into_iter().chain((0..38).map(|i| 3 + i * 17 % 40));
-    let shapes: Vec<_> = lengths.enumerate().map(|(index, length)| (length, 1 + index % 3)).collect();
-    let network = synthetic::network(&Sizes::SMALL, 2);
-    let batch = synthetic::batch(&network, &shapes, SEED);
+    let shapes: Vec<_> = lengths.into_iter().enumerate().map(|(index, length)| (length, 1 + index % 3)).collect();
+    let batch = synthetic::batch(network, &shapes, SEED);
 
     let answers = ORDERS.map(|order| {
         let _driver = Driver::with(order);
-        let worker = &mut *worker(&network);
+        let worker = &mut *worker(network);
         // The two feature tables have equally many rows, so the front end can read the same tokens.
         let together = (tag(worker, &batch.tokens), parse(worker, &batch));
         let mut alone = (Vec::new(), Vec::new());
         for (seed, &shape) in (SEED..).zip(&shapes) {
-            let sentence = synthetic::batch(&network, &[shape], seed);
+            let sentence = synthetic::batch(network, &[shape], seed);
             alone.0.extend(tag(worker, &sentence.tokens));
             alone.1.extend(parse(worker, &sentence));
         }
@@ -54,9 +54,16 @@ fn fifty_sentences_agree_with_the_reference_and_are_the_same_alone_and_in_every_
         together
     });
     assert!(answers.iter().all(|answer| *answer == answers[0]), "the answers depend on the order of the threads");
-    assert_near("tags", verify::tags(&network, &batch.tokens, &answers[0].0));
-    assert_near("decisions", verify::decisions(&network, &batch, &answers[0].1));
-    assert!(answers[0].1.iter().any(|decision| decision.step_count > 4));
+    assert_near("tags", verify::tags(network, &batch.tokens, &answers[0].0));
+    assert_near("decisions", verify::decisions(network, &batch, &answers[0].1));
+    answers[0].1.clone()
+}
+
+#[test]
+fn fifty_sentences_agree_with_the_reference_and_are_the_same_alone_and_in_every_order() {
+    let lengths = [1, 2, 7, 8, 9, 31, 32, 33, 64, 65, 129, 200].into_iter().chain((0..38).map(|i| 3 + i * 17 % 40));
+    let decisions = check_invariance(&synthetic::network(&Sizes::SMALL, 2), lengths);
+    assert!(decisions.iter().any(|decision| decision.step_count > 4));
 }
 
 #[test]

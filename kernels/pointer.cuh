@@ -9,9 +9,6 @@
 
 #include "panel.cuh"
 
-// The bias that forbids a choice.
-constexpr float MASKED = -__builtin_huge_valf();
-
 struct Choice {
     u32 index;
     float probability;
@@ -24,7 +21,7 @@ struct Choice {
 template <class Key, class Bias>
 DEVICE Choice attend(const half *query, u32 width, u32 from, u32 to, Key key, Bias bias) {
     const u32 g = lane_g(), t = lane_t();
-    float best = -3.0e38f, total = 0.0f;  // Finite, so that a masked score adds exp(-inf) and not exp(NaN).
+    float best = LOWEST, total = 0.0f;
     u32 index = from;
 
     for (u32 first = from; first < to; first += PANEL) {
@@ -41,8 +38,7 @@ DEVICE Choice attend(const half *query, u32 width, u32 from, u32 to, Key key, Bi
             },
             [&](u32 chunk, const Panel &keys) { sums.add(keys, *packed(query + chunk * PANEL + 8 * t)); });
 
-        const float4 four = sums.row(0);
-        const float score = own_bias + (t == 0 ? four.x : t == 1 ? four.y : t == 2 ? four.z : four.w);
+        const float score = own_bias + pick(sums.row(0), t);
         if (score > best) {
             total = total * fast_exp(best - score) + 1.0f;
             best = score;
@@ -52,7 +48,7 @@ DEVICE Choice attend(const half *query, u32 width, u32 from, u32 to, Key key, Bi
         }
     }
 
-    const float top = warp_reduce(best, [](float a, float b) { return fmaxf(a, b); });
-    total = warp_reduce(total * fast_exp(best - top), [](float a, float b) { return a + b; });
+    const float top = warp_max(best);
+    total = warp_sum(total * fast_exp(best - top));
     return {warp_min(best == top ? index : ~0u), fast_reciprocal(total)};
 }

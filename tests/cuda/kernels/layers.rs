@@ -1,0 +1,150 @@
+//! The kernels that every network has.
+
+use bytemuck::Zeroable;
+use kid::backend::cuda::driver::Ptr;
+use kid::backend::cuda::kernels::*;
+use kid::backend::cuda::layers::{Dense, upload_panels};
+use kid::backend::cuda::pack::{self, padded};
+
+use super::{assert_near, dot, on_each_bench};
+
+#[test]
+fn embed_scales_the_word_and_sums_the_features() {
+    on_each_bench(|bench| {
+        let (count, words, vector, width) = (7, 5, 288, 32);
+        let vectors: Vec<_> = (0..words * vector).map(|_| bench.random.below(256) as i8).collect();
+        let (scales, table) = (bench.random.numbers(words, 0.02), bench.table(words, width, 1.0));
+        let mut any = || bench.random.below(words) as u32;
+        let tokens: Vec<_> = (0..count).map(|_| Token { word: any(), features: [0; 4].map(|_| any()) }).collect();
+        let expected = pack::matrix(count, vector + width, |token, column| {
+            let Token { word, features } = tokens[token];
+            match column.checked_sub(vector) {
+                None => f32::from(vectors[word as usize * vector + column]) * scales[word as usize],
+                Some(column) => features.iter().map(|&row| table.row(row as usize)[column]).sum(),
+            }
+        });
+        let params = EmbedParams {
+            count: bench.count(count),
+            tokens: bench.up(&tokens),
+            vectors: bench.up(&vectors),
+            scales: bench.up(&scales),
+            features: bench.rows(&table),
+            out: bench.room(expected.data.len()),
+            vector_width: vector as u32,
+            feature_width: width as u32,
+        };
+        bench.expect(&bench.kernels.embed(64, params), params.out, &expected);
+    });
+}
+
+/// `x` times the normal distribution's mass below it, by the midpoint rule.
+fn gelu(x: f32) -> f32 {
+    let density = |step: u32| (-0.5 * (x * (step as f32 + 0.5) / 50.0).powi(2)).exp() / std::f32::consts::TAU.sqrt();
+    x * (0.5 + (0..50).map(density).sum::<f32>() * x / 50.0)
+}
+
+#[test]
+fn both_gemm_tiles_give_the_product_and_the_same_bits_under_each_epilogue() {
+    on_each_bench(|bench| {
+        // What becomes of a sum, given what was there.
+        type Finish = fn(f32, f32) -> f32;
+        let cases: [(_, _, _, _, Finish); 5] = [
+            (1, 5, 3, Epilogue::PLAIN, |sum, _| sum),
+            (37, 70, 270, Epilogue::RELU, |sum, _| sum.max(0.0)),
+            (131, 150, 95, Epilogue::PLAIN, |sum, _| sum),
+            (33, 45, 300, Epilogue::GELU, |sum, _| gelu(sum)),
+            (130, 33, 40, Epilogue::ADD, |sum, old| sum + old),
+        ];
+        for (rows, outputs, inputs, epilogue, finish) in cases {
+            let mut linear = bench.random.linear(outputs, inputs);
+            linear.weight = bench.table(outputs, inputs, 0.2);
+            let dense = Dense::upload(&mut bench.stream, "a test", &linear).unwrap();
+            let input = bench.table(rows, dense.inputs, 1.0);
+            let old = pack::resize(&bench.table(rows, outputs, 1.0), rows, padded(outputs));
+            let product = pack::matrix(rows, outputs, |row, output| {
+                finish(dot(linear.weight.row(output), input.row(row)) + linear.bias[output], old.row(row)[output])
+            });
+            let expected = pack::resize(&product, rows, padded(outputs));
+            let [small, bulk] = [(rows, "gemm_small"), (BULK_ROWS, "gemm_bulk")].map(|(bound, name)| {
+                let out = if epilogue == Epilogue::ADD { bench.rows(&old) } else { bench.room(old.data.len()) };
+                let params = dense.apply(bench.count(rows), bench.rows(&input), out);
+                let launch = bench.kernels.gemm(bound, GemmParams { epilogue, ..params });
+                assert_eq!(launch.function.name, name);
+                bench.expect(&launch, out, &expected)
+            });
+            assert_eq!(small, bulk);
+        }
+    });
+}
+
+#[test]
+fn gemm_adds_to_an_f32_residual_beyond_the_range_of_f16() {
+    on_each_bench(|bench| {
+        let (rows, outputs, inputs) = (35, 96, 64);
+        let linear = pack::unbiased(bench.table(outputs, inputs, 300.0));
+        let dense = Dense::upload(&mut bench.stream, "a test", &linear).unwrap();
+        let (mut input, old) = (bench.table(rows, inputs, 300.0), bench.random.table(rows, outputs, 1e5));
+        input.data.iter_mut().for_each(|number| *number = number.round());
+        let sum = |row, output| old.row(row)[output] + dot(linear.weight.row(output), input.row(row));
+        // In units of the typical sum.
+        let expected = pack::matrix(rows, outputs, |row, output| sum(row, output) / 2e5);
+        assert!(expected.data.iter().any(|&sum| sum > 1.0));
+        for bound in [rows, BULK_ROWS] {
+            let out = bench.up(&old.data);
+            let params = dense.apply(bench.count(rows), bench.rows(&input), out.cast());
+            let launch = bench.kernels.gemm(bound, GemmParams { epilogue: Epilogue::ADD_F32, ..params });
+            let got = bench.output(&launch, out, old.data.len());
+            assert_near(launch.function.name, got.iter().map(|got| got / 2e5), &expected, 1e-5);
+        }
+    });
+}
+
+#[test]
+fn lstm_runs_both_directions_wherever_its_weights_lie() {
+    // In registers alone; in shared memory too; and, at the largest size, partly in global memory on every GPU.
+    on_each_bench(|bench| {
+        for (hidden, enters) in [(32, true), (96, false), (MAX_WIDTH, true)] {
+            let (mut sequences, mut rows) = (Vec::new(), 0);
+            for length in [6, 5, 5, 4, 3, 3, 2, 2, 2, 1, 1] {
+                sequences.push(Sequence { token: length % 3, row: rows as u32, length });
+                rows += length as usize;
+            }
+            let gates = bench.table(if enters { 7 } else { rows }, 8 * hidden, 2.0);
+            let (shifts, weights) = (bench.table(3, 8 * hidden, 1.0), bench.table(8 * hidden, hidden, 0.15));
+            let places: Vec<_> = (0..rows).map(|_| bench.random.below(3) as u8).collect();
+
+            let mut expected = pack::matrix(rows, 2 * hidden, |_, _| 0.0);
+            for (sequence, direction) in sequences.iter().flat_map(|sequence| [(sequence, 0), (sequence, 1)]) {
+                let (mut state, mut cells) = (vec![0.0; hidden], vec![0.0; hidden]);
+                for step in 0..sequence.length {
+                    let position = [step, sequence.length - 1 - step][direction];
+                    let (row, token) = ((sequence.row + position) as usize, (sequence.token + position) as usize);
+                    let given = |at: usize| match enters {
+                        true => gates.row(token)[at] + shifts.row(places[row].into())[at],
+                        false => gates.row(row)[at],
+                    };
+                    let unit = |(unit, cell): (usize, &mut f32)| {
+                        let gate = |at: usize| given(at) + dot(weights.row(at), &state);
+                        let [i, f, g, o] = [0, 1, 2, 3].map(|kind| gate(4 * (direction * hidden + unit) + kind));
+                        *cell = *cell / (1.0 + (-f).exp()) + g.tanh() / (1.0 + (-i).exp());
+                        cell.tanh() / (1.0 + (-o).exp())
+                    };
+                    state = cells.iter_mut().enumerate().map(unit).collect();
+                    expected.data[(2 * row + direction) * hidden..][..hidden].copy_from_slice(&state);
+                }
+            }
+            let params = LstmParams {
+                count: bench.count(sequences.len()),
+                sequences: bench.up(&sequences),
+                gates: bench.rows(&gates),
+                weights: upload_panels(&mut bench.stream, "a test", &weights).unwrap(),
+                places: if enters { bench.up(&places) } else { Ptr::zeroed() },
+                shifts: bench.rows(&shifts),
+                out: bench.room(expected.data.len()),
+                hidden: hidden as u32,
+                resident: 0,
+            };
+            bench.expect(&bench.kernels.lstm(24, params), params.out, &expected);
+        }
+    });
+}

@@ -41,9 +41,6 @@ impl Deviation {
     }
 }
 
-/// How the error reads for a device that is there, but is refused for its wrong answers.
-pub const FAILED: &str = "failed its self-check";
-
 /// How far, in probability, a sound back end may be from the reference.
 pub fn tolerance(precision: Precision) -> f32 {
     match precision {

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::model_args::ModelArgs;
 use super::report::{self, Page};
 use crate::backend::verify::{self, Deviation};
-use crate::{Device, Error, Info, Precision, Result};
+use crate::{Device, Error, Info, Model, Precision, Result};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -38,21 +38,26 @@ struct Check {
     tolerance: f32,
     /// Why it could not be opened or run.
     error: Option<String>,
+    /// Whether it is a GPU that takes the model, but failed its self-check.
+    #[serde(skip)]
+    is_refused: bool,
 }
 
 impl Check {
     fn is_present(&self) -> bool {
-        self.hardware.is_some() || self.error.as_ref().is_some_and(|cause| cause.contains(verify::FAILED))
+        self.hardware.is_some() || self.is_refused
     }
 }
 
 /// Exits 1 if a back end that the machine has gives wrong answers.
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let info = args.model.open()?.info().clone();
+    let chosen = args.model.open()?;
+    let info = chosen.info();
+    let check = |device, precision| check(&args.model, &chosen, device, precision);
     let on_the_host =
         [(Device::Reference, Precision::F32), (Device::Cpu, Precision::F32), (Device::Cpu, Precision::Int8)];
-    let mut checks = Vec::from(on_the_host.map(|(device, precision)| check(&args.model, device, precision)));
-    let mut gpus = (0..).map(|number| check(&args.model, Device::Cuda(number), Precision::F16));
+    let mut checks = Vec::from(on_the_host.map(|(device, precision)| check(device, precision)));
+    let mut gpus = (0..).map(|number| check(Device::Cuda(number), Precision::F16));
     // The first is listed even if it is missing, since users want to know why.
     checks.extend(gpus.next());
     checks.extend(gpus.take_while(Check::is_present));
@@ -62,28 +67,39 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if args.json {
         report::print_json(&json!({"ok": ok, "info": info, "threads": threads, "checks": checks}))?;
     } else {
-        as_page(&args.model, &info, &checks).print()?;
+        as_page(&args.model, info, &checks).print()?;
     }
     Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn check(args: &ModelArgs, device: Device, precision: Precision) -> Check {
+fn check(args: &ModelArgs, chosen: &Model, device: Device, precision: Precision) -> Check {
     let tolerance = verify::tolerance(precision);
     let model = ModelArgs { device, precision, ..args.clone() }.open();
     let hardware = model.as_ref().ok().map(|model| model.info().hardware.clone());
+    let is_refused = matches!(model, Err(Error::DeviceUnavailable(_))) && loads_unchecked(chosen, device);
     let outcome = model.and_then(|model| model.self_check());
     Check {
         device: device.to_string(),
         precision: precision.to_string(),
         status: match &outcome {
             Ok(deviation) if deviation.within(tolerance) => Status::Ok,
-            Err(Error::DeviceUnavailable(cause)) if !cause.contains(verify::FAILED) => Status::Unavailable,
+            Err(Error::DeviceUnavailable(_)) if !is_refused => Status::Unavailable,
             _ => Status::Failed,
         },
         hardware,
         tolerance,
         error: outcome.as_ref().err().map(Error::to_string),
         deviation: outcome.ok(),
+        is_refused,
+    }
+}
+
+/// Whether a GPU is there and takes the model's weights, whatever it then makes of them.
+fn loads_unchecked(model: &Model, device: Device) -> bool {
+    match (device, &model.contents().network) {
+        #[cfg(feature = "cuda")]
+        (Device::Cuda(number), network) => crate::backend::cuda::Gpu::load(network, number).is_ok(),
+        _ => false,
     }
 }
 

@@ -61,5 +61,5 @@ fn compare(gpu: &Arc<Gpu>, network: &Network, sentences: &[(usize, usize)]) -> R
     } else {
         return Ok(());
     };
-    Err(Error::DeviceUnavailable(format!("the GPU ({}) {}: {fault}", gpu.device.name, verify::FAILED)))
+    Err(Error::DeviceUnavailable(format!("the GPU ({}) failed its self-check: {fault}", gpu.device.name)))
 }

@@ -10,7 +10,7 @@ pub enum Error {
     /// An option has a wrong value, or options contradict each other.
     #[error("{0}")]
     Options(String),
-    /// A model file cannot be read, is damaged, or is too new.
+    /// A model file cannot be read, is damaged, or is too new, or the BERT that it needs cannot be had.
     #[error("{0}")]
     Model(String),
     /// The device that was asked for is missing, or cannot run this model.

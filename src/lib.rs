@@ -40,6 +40,7 @@ mod lexicon;
 pub mod model;
 mod options;
 mod parser;
+mod progress;
 #[cfg(feature = "cli")]
 mod serve;
 #[doc(hidden)]
@@ -53,3 +54,4 @@ pub use input::{GivenTarget, Input, MAX_SENTENCE_TOKENS, Tokenized};
 pub use model::{Info, Model};
 pub use options::{Device, ModelOptions, Options, Precision};
 pub use parser::Parser;
+pub use progress::{Download, Progress};

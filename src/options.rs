@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::{Error, Result};
+use crate::{Error, Progress, Result};
 
 /// More threads than this are a slip of the finger, and each would take its own buffers.
 pub(crate) const MAX_THREADS: usize = 1024;
@@ -104,6 +104,8 @@ pub struct ModelOptions {
     /// For KID (BERT): a folder with BERT's `model.safetensors` and `vocab.txt`. The default is the folder in the
     /// variable `KID_BERT`, and else the Hugging Face cache, into which they are downloaded on first use.
     pub bert: Option<PathBuf>,
+    /// Follows that download, and may stop it.
+    pub progress: Option<Progress>,
 }
 
 /// How one parser behaves. Build it with `..Default::default()`.

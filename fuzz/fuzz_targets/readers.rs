@@ -3,8 +3,10 @@
 
 use std::ops::ControlFlow;
 
+use kid::Input;
 use kid::formats::read::{Format, Item, Reader, Settings};
 use kid::formats::record::{Columns, Given};
+use kid::syntax::given::Needs;
 
 const FORMATS: [Format; 7] =
     [Format::Text, Format::Prose, Format::Lines, Format::Jsonl, Format::Csv, Format::Conllu, Format::Conll];
@@ -25,6 +27,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
                 assert!(piece.line >= line && piece.label.kept.len() == 1);
                 assert!(!piece.label.id.get().contains(['\n', '\r']));
                 line = piece.line;
+                if let Ok(Input::Tokens(sentence)) = &piece.input {
+                    let _ = Needs { deprels: false, tree: true }.take(Some(sentence));
+                }
             }
             ControlFlow::Continue(())
         })

@@ -5,6 +5,7 @@ mod bench;
 mod contexts;
 mod corpus;
 mod doctor;
+mod download_bar;
 mod eval;
 mod features;
 mod inspect;
@@ -19,9 +20,11 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use indicatif::ProgressStyle;
 
 use crate::formats::write::harmless;
 use args::{Cli, Command};
+pub use download_bar::download_bar;
 
 /// Runs the program. The first argument is its own name.
 pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
@@ -51,4 +54,8 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
 /// Writes a line to standard error, which may be closed. A file's name or text in it cannot steer the terminal.
 fn say(message: impl Display) {
     let _ = io::stderr().write_all(format!("kid-infer: {}\n", harmless(&message.to_string())).as_bytes());
+}
+
+fn bar_style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
 }

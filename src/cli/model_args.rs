@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
 
+use super::download_bar;
 use crate::options::MAX_THREADS;
 use crate::{Device, Model, ModelOptions, Precision, Result};
 
@@ -51,6 +52,7 @@ impl ModelArgs {
             precision: self.precision,
             frames: self.frames.clone(),
             bert: self.bert.clone(),
+            progress: download_bar(),
         }
     }
 

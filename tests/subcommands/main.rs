@@ -3,7 +3,9 @@
 #![cfg(all(feature = "cli", feature = "bundled-model"))]
 
 mod corpus;
+mod download;
 mod eval;
+mod hub;
 mod inspect;
 mod serve;
 mod server;

@@ -285,6 +285,10 @@ kid_status kid_model_options_set_precision(kid_model_options *options, const cha
 // Names a JSON file of your own frames, or none with NULL. It is read when the model is opened.
 kid_status kid_model_options_set_frames(kid_model_options *options, const char *path, kid_error **error);
 
+// For KID (BERT), names a folder with BERT's model.safetensors and vocab.txt. With NULL, the default, it is the folder
+// in the variable KID_BERT, and else the Hugging Face cache, into which opening the model downloads them on first use.
+kid_status kid_model_options_set_bert(kid_model_options *options, const char *folder, kid_error **error);
+
 // Frees model options. Models that were opened with them do not need them.
 void kid_model_options_free(kid_model_options *options);
 

@@ -251,6 +251,7 @@ struct ModelOptions {
     std::string device = "auto";    ///< "auto", "cpu", "cuda", "cuda:N" or "reference".
     std::string precision = "auto"; ///< "auto", "f32", "f16" or "int8".
     std::string frames{};           ///< A JSON file of your own frames; empty for none.
+    std::string bert{};             ///< For KID (BERT), BERT's folder; empty for KID_BERT, or else the cache.
 };
 
 /// Which model it is, and what it runs on.
@@ -289,6 +290,7 @@ class Model {
         detail::call(kid_model_options_set_device, chosen.get(), detail::terminated(options.device));
         detail::call(kid_model_options_set_precision, chosen.get(), detail::terminated(options.precision));
         detail::call(kid_model_options_set_frames, chosen.get(), detail::terminated_or_null(options.frames));
+        detail::call(kid_model_options_set_bert, chosen.get(), detail::terminated_or_null(options.bert));
         model_.reset(detail::make<kid_model>(opener, source..., chosen.get()), kid_model_free);
     }
 

@@ -98,6 +98,21 @@ pub unsafe extern "C" fn kid_model_options_set_frames(
     })
 }
 
+/// For KID (BERT), names a folder with BERT's model.safetensors and vocab.txt. With NULL, the default, it is the folder
+/// in the variable KID_BERT, and else the Hugging Face cache, into which opening the model downloads them on first use.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kid_model_options_set_bert(
+    options: Option<&mut kid_model_options>,
+    folder: *const c_char,
+    error: Option<&mut *mut kid_error>,
+) -> kid_status {
+    guard(error, || {
+        // SAFETY: the caller follows the header's rules.
+        required(options, "options")?.0.bert = unsafe { borrow::path(folder) };
+        Ok(())
+    })
+}
+
 /// Frees model options. Models that were opened with them do not need them.
 #[unsafe(no_mangle)]
 pub extern "C" fn kid_model_options_free(options: Option<Box<kid_model_options>>) {

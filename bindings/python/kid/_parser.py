@@ -26,6 +26,7 @@ class Settings:
     device: str
     precision: str
     frames: str | None
+    bert: str | None
     threads: int | None
     only: tuple[str, ...]
     min_score: float
@@ -43,12 +44,14 @@ class Parser:
         precision: "auto", "f32" or "int8" on the CPU, or "f16" on CUDA.
         threads: How many threads one call may use. The default is one for each core.
         frames: A JSON file of your own frames and lexical units.
+        bert: For KID (BERT), a folder with BERT's files. The default is the folder in `KID_BERT`, and else the Hugging
+            Face cache, into which they are downloaded on first use.
         only: Keep only these frames, and only sentences that have one. "Killing+" adds those that inherit from it.
         min_score: Drop frames and elements that score less.
 
     Raises:
         OSError: A file cannot be read.
-        ValueError: An option or a file is wrong.
+        ValueError: An option or a file is wrong, or BERT cannot be downloaded.
         RuntimeError: The device is missing.
     """
 
@@ -60,6 +63,7 @@ class Parser:
         precision: str = "auto",
         threads: int | None = None,
         frames: str | os.PathLike[str] | None = None,
+        bert: str | os.PathLike[str] | None = None,
         only: str | Iterable[str] | None = None,
         min_score: float | None = None,
     ) -> None:
@@ -67,7 +71,9 @@ class Parser:
             raise ValueError(f"threads cannot be negative; found {threads}")
         names = tuple(only.split(",") if isinstance(only, str) else () if only is None else only)
         score = 0.0 if min_score is None else min_score
-        self._settings = Settings(_existing(weights), device, precision, _existing(frames), threads, names, score)
+        self._settings = Settings(
+            _existing(weights), device, precision, _existing(frames), _existing(bert), threads, names, score
+        )
         self._engine = _native.Engine(self._settings)
         self._frames_digest = _digest(self._settings.frames)
 

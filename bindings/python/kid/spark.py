@@ -50,6 +50,7 @@ def with_frames(
     precision: str = "auto",
     threads: int | None = None,
     frames: str | None = None,
+    bert: str | None = None,
     only: str | Iterable[str] | None = None,
     min_score: float | None = None,
 ) -> DataFrame:
@@ -67,7 +68,8 @@ def with_frames(
         raise TypeError(f"the column {column!r} must be string or array<string>, not {kind.simpleString()}")
 
     names = only if only is None or isinstance(only, str) else tuple(only)
-    options = {"weights": weights, "precision": precision, "frames": frames, "only": names, "min_score": min_score}
+    paths = {"weights": weights, "frames": frames, "bert": bert}
+    options = {**paths, "precision": precision, "only": names, "min_score": min_score}
     # A Spark string may be invalid UTF-8, which would fail its whole batch. As bytes, it fails only its row.
     staged = table.withColumn(output, source.cast("array<binary>" if is_tokens else "binary"))
     # mapInArrow cannot take a name that has a dot or occurs twice, so the columns go through it under numbers.

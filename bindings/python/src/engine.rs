@@ -1,11 +1,12 @@
 //! A model with the parsers that Python's threads take turns with.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use kid::formats::record::Record;
 use kid::formats::write::{self, Writer};
-use kid::{Input, Model, ModelOptions, Options, Parser, Sentence};
+use kid::{Input, Model, ModelOptions, Options, Parser, Progress, Sentence};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
@@ -19,6 +20,7 @@ struct Settings {
     device: String,
     precision: String,
     frames: Option<PathBuf>,
+    bert: Option<PathBuf>,
     threads: Option<usize>,
     only: Vec<String>,
     min_score: f32,
@@ -44,10 +46,12 @@ pub struct Engine {
 impl Engine {
     #[new]
     fn new(py: Python<'_>, settings: Settings) -> PyResult<Self> {
-        released(py, || {
-            let Settings { weights, device, precision, frames, threads, only, min_score } = settings;
+        let signals = Arc::new(Signals::new());
+        let engine = released(py, || {
+            let Settings { weights, device, precision, frames, bert, threads, only, min_score } = settings;
+            let progress = Some(interruptible_bar(Arc::clone(&signals)));
             let opening =
-                ModelOptions { device: device.parse()?, precision: precision.parse()?, frames, ..Default::default() };
+                ModelOptions { device: device.parse()?, precision: precision.parse()?, frames, bert, progress };
             let model = match weights {
                 Some(path) => Model::open_with(path, opening),
                 None => Model::bundled_with(opening),
@@ -55,7 +59,8 @@ impl Engine {
             let options = Options { threads: threads.unwrap_or(0), only, min_score, ..Options::default() };
             let idle = Mutex::new(vec![model.parser(options.clone())?]);
             Ok(Self { model, options, idle })
-        })
+        });
+        signals.finish(py).and(engine)
     }
 
     /// The model's info, as JSON.
@@ -70,7 +75,7 @@ impl Engine {
             let mut parser = idle.map_or_else(|| self.model.parser(self.options.clone()), Ok)?;
             Ok((answers(&mut parser, records, &signals)?, parser))
         });
-        signals.finish()?;
+        signals.finish(py)?;
         let (answers, parser) = outcome?;
         self.idle(py).push(parser);
         Ok(answers)
@@ -81,6 +86,16 @@ impl Engine {
     fn idle(&self, _gil: Python<'_>) -> MutexGuard<'_, Vec<Parser>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Shows a download as the command line does, and lets Ctrl-C end it.
+fn interruptible_bar(signals: Arc<Signals>) -> Progress {
+    let bar = kid::cli::download_bar();
+    Progress::new(move |download| match &bar {
+        _ if signals.raised() => ControlFlow::Break(()),
+        Some(bar) => bar.report(download),
+        None => ControlFlow::Continue(()),
+    })
 }
 
 fn answers(parser: &mut Parser, records: Vec<(String, bool)>, signals: &Signals) -> kid::Result<Vec<Answer>> {

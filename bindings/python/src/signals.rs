@@ -36,7 +36,7 @@ impl Signals {
     }
 
     /// The exception that a handler raised, if one did.
-    pub fn finish(self) -> PyResult<()> {
-        self.exception.into_inner().map_or(Ok(()), Err)
+    pub fn finish(&self, py: Python<'_>) -> PyResult<()> {
+        self.exception.get().map_or(Ok(()), |exception| Err(exception.clone_ref(py)))
     }
 }

@@ -3,11 +3,11 @@
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
-use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use indicatif::{HumanCount, ProgressBar};
 
 use super::checkpoint::Tally;
 use super::output::Destination;
-use crate::cli::say;
+use crate::cli::{bar_style, say};
 
 /// A shorter run to standard output is a filter in a pipeline, and says nothing unless something is wrong.
 const LONG_RUN: Duration = Duration::from_secs(2);
@@ -27,7 +27,7 @@ impl Console {
         let shown = io::stderr().is_terminal() && !typed && !destination.is_terminal();
         let redirected = || !destination.existing_files().is_empty();
         let to_file = destination.file().is_some() || (shown && redirected());
-        let bar = shown.then(|| ProgressBar::no_length().with_style(style("{spinner} {msg}")));
+        let bar = shown.then(|| ProgressBar::no_length().with_style(bar_style("{spinner} {msg}")));
         Self { bar, to_file, typed, started: Instant::now(), resumed: 0 }
     }
 
@@ -58,8 +58,10 @@ impl Console {
         self.finish();
         self.bar = self.bar.take().map(|_| {
             let bar = match bytes {
-                Some(bytes) => ProgressBar::new(bytes).with_style(style("{wide_bar} {percent:>3}%  {msg}, {eta} left")),
-                None => ProgressBar::no_length().with_style(style("{spinner} {msg}")),
+                Some(bytes) => {
+                    ProgressBar::new(bytes).with_style(bar_style("{wide_bar} {percent:>3}%  {msg}, {eta} left"))
+                }
+                None => ProgressBar::no_length().with_style(bar_style("{spinner} {msg}")),
             };
             let bar = bar.with_position(done.read).with_message(done.to_string());
             bar.reset_eta();
@@ -88,8 +90,4 @@ impl Console {
             say(format_args!("{tally} in {:.1} s", self.started.elapsed().as_secs_f64()));
         }
     }
-}
-
-fn style(template: &str) -> ProgressStyle {
-    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
 }

@@ -1,11 +1,20 @@
-//! Finds the files of the BERT that a model was trained on.
+//! Finds the files of the BERT that a model was trained on: in the user's folder, in the Hugging Face cache, or on
+//! the Hub. `docs/bert.md` describes what users see.
 
+mod cache;
+#[cfg(feature = "download")]
+mod download;
+mod environment;
 mod pin;
+#[cfg(feature = "download")]
+mod store;
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use pin::{Pin, Pins};
+use cache::Cache;
+pub use environment::is_on;
+use pin::{Fault, Pin, Pins, Source};
 
 use crate::{Error, ModelOptions, Result};
 
@@ -17,16 +26,52 @@ pub struct Files {
     pub vocabulary: String,
 }
 
-/// Opens the files that the metadata `bert` describes.
+/// Opens the files that the metadata `bert` describes, and downloads them if need be.
 pub fn open(bert: &str, options: &ModelOptions) -> Result<Files> {
-    let Pins { weights, vocabulary, .. } = Pins::read(bert)?;
-    let folder = options.bert.clone().or_else(|| std::env::var_os("KID_BERT").map(PathBuf::from));
-    let folder = folder.ok_or_else(|| Error::Model("name the folder of its BERT with --bert".into()))?;
-    let open = |pin: &Pin, folder: &Path| {
-        let path = folder.join(pin.name);
-        pin.open(&path).map_err(|fault| Error::Model(format!("{} {fault}", path.display())))
+    let Pins { source, weights, vocabulary } = Pins::read(bert)?;
+    let folder = options.bert.clone().or_else(|| environment::path("KID_BERT"));
+    let open = |pin: &Pin| match (&folder, &source) {
+        (Some(folder), _) => from_folder(folder, source.as_ref(), pin),
+        (None, Some(source)) => from_cache(source, pin, options),
+        (None, None) => Err(Error::Model(format!("its BERT cannot be downloaded; {NAME_A_FOLDER}"))),
     };
-    let vocabulary = std::io::read_to_string(open(&vocabulary, &folder)?)
+    let weights = open(&weights)?;
+    let vocabulary = std::io::read_to_string(open(&vocabulary)?)
         .map_err(|error| Error::Model(format!("cannot read BERT's vocab.txt: {error}")))?;
-    Ok(Files { weights: open(&weights, &folder)?, vocabulary })
+    Ok(Files { weights, vocabulary })
+}
+
+/// The cure that always works.
+const NAME_A_FOLDER: &str = "name a folder that has BERT's model.safetensors and vocab.txt, with --bert or KID_BERT";
+
+/// A folder that the user named is the only place to look, so that a mistake in it never starts a download.
+fn from_folder(folder: &Path, source: Option<&Source>, pin: &Pin) -> Result<File> {
+    let path = folder.join(pin.name);
+    pin.open(&path).map_err(|fault| {
+        let bert = source.map_or_else(|| "the BERT that the model was trained on".into(), Source::to_string);
+        Error::Model(format!("{} {fault}; the folder must have the {} of {bert}", path.display(), pin.name))
+    })
+}
+
+fn from_cache(source: &Source, pin: &Pin, options: &ModelOptions) -> Result<File> {
+    let cache = Cache::of(source)?;
+    let (path, fault) = match cache.open(pin) {
+        Ok(file) => return Ok(file),
+        Err(miss) => miss,
+    };
+    let obstacle = match environment::offline_switch() {
+        Some(variable) => format!("{variable} forbids a download; unset it"),
+        #[cfg(feature = "download")]
+        None => return download::into_cache(&cache, source, pin, options.progress.as_ref()),
+        #[cfg(not(feature = "download"))]
+        None => {
+            let _ = options;
+            "this build cannot download; build with the feature download".into()
+        }
+    };
+    let problem = match fault {
+        Fault::Missing => format!("{} of {source} is not in the cache {}", pin.name, cache.root.display()),
+        fault => format!("the cached file {} {fault}", path.display()),
+    };
+    Err(Error::Model(format!("{problem}, and {obstacle}, or {NAME_A_FOLDER}")))
 }

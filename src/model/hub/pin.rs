@@ -1,6 +1,7 @@
 //! What a model file says of its BERT, and the check of a file against that.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::fs::File;
 use std::io::{self, BufReader, Seek};
 use std::path::Path;
@@ -10,11 +11,19 @@ use sha2::{Digest, Sha256};
 
 use crate::{Error, Result};
 
-/// The metadata `bert`. A model file may come from anywhere, and these names go into paths and addresses, so each is
-/// checked to be one plain word.
+/// The metadata `bert`. A model file may come from anywhere, and its names go into paths and addresses, so they are
+/// held to the Hub's own rules, and the files' names are ours.
 pub struct Pins {
+    /// `None` for a BERT that lives only in a folder.
+    pub source: Option<Source>,
     pub weights: Pin,
     pub vocabulary: Pin,
+}
+
+/// One commit of a repository on the Hub.
+pub struct Source {
+    pub repository: String,
+    pub revision: String,
 }
 
 /// What one file must be.
@@ -27,6 +36,8 @@ pub struct Pin {
 /// Why a file is not the pinned one. It reads on from the file's path.
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
+    #[error("does not exist")]
+    Missing,
     #[error("cannot be read: {0}")]
     Unreadable(#[from] io::Error),
     #[error("has {found} bytes, not {wanted}")]
@@ -37,6 +48,8 @@ pub enum Fault {
 
 #[derive(Deserialize)]
 struct Metadata {
+    repository: Option<String>,
+    revision: Option<String>,
     files: HashMap<String, FileMetadata>,
 }
 
@@ -48,12 +61,38 @@ struct FileMetadata {
 
 impl Pins {
     pub fn read(bert: &str) -> Result<Self> {
-        let Metadata { mut files } = serde_json::from_str(bert).map_err(|error| bad(format!("is damaged: {error}")))?;
+        let Metadata { repository, revision, mut files } =
+            serde_json::from_str(bert).map_err(|error| bad(format!("is damaged: {error}")))?;
         let mut pin = |name| match files.remove(name) {
             Some(FileMetadata { sha256, bytes }) if is_hex(&sha256, 64) => Ok(Pin { name, sha256, bytes }),
             _ => Err(bad(format!("has no SHA-256 for {name}"))),
         };
-        Ok(Self { weights: pin("model.safetensors")?, vocabulary: pin("vocab.txt")? })
+        let source = repository.map(|repository| Source::new(repository, revision.unwrap_or_default())).transpose()?;
+        Ok(Self { source, weights: pin("model.safetensors")?, vocabulary: pin("vocab.txt")? })
+    }
+}
+
+impl Source {
+    fn new(repository: String, revision: String) -> Result<Self> {
+        const LONGEST_NAME: usize = 96;
+        let is_name = |name: &str| {
+            let is_letter = |c: char| c.is_ascii_alphanumeric() || c == '_';
+            let is_plain = name.chars().all(|c| is_letter(c) || c == '-' || c == '.') && !name.contains("--");
+            is_plain && name.len() <= LONGEST_NAME && name.starts_with(is_letter) && name.ends_with(is_letter)
+        };
+        if !repository.splitn(2, '/').all(is_name) {
+            return Err(bad("has a repository that is not a plain owner/name".into()));
+        }
+        if !is_hex(&revision, 40) {
+            return Err(bad("has a revision that is not a commit's 40 hexadecimal digits".into()));
+        }
+        Ok(Self { repository, revision })
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} at commit {}", self.repository, self.revision)
     }
 }
 
@@ -66,20 +105,28 @@ fn is_hex(text: &str, digits: usize) -> bool {
 }
 
 impl Pin {
-    /// Opens a file if it is the pinned one. It is read, not mapped, so that the check makes none of it resident.
+    /// Opens a file if it is the pinned one.
     pub fn open(&self, path: &Path) -> Result<File, Fault> {
         // The size comes first, since a pipe has none, and to open one would block.
-        let found = path.metadata()?.len();
+        let found = match path.metadata() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Fault::Missing),
+            metadata => metadata?.len(),
+        };
         if found != self.bytes {
             return Err(Fault::Size { found, wanted: self.bytes });
         }
-        let (mut file, mut hash) = (File::open(path)?, Sha256::new());
-        io::copy(&mut BufReader::with_capacity(1 << 17, &file), &mut hash)?;
-        let found = format!("{:x}", hash.finalize());
-        if found != self.sha256 {
-            return Err(Fault::Hash { found, wanted: self.sha256.clone() });
-        }
+        let mut file = File::open(path)?;
+        self.check(&file)?;
         file.rewind()?;
         Ok(file)
+    }
+
+    /// Checks a file's hash. It is read, not mapped, so that the check makes none of it resident.
+    pub fn check(&self, mut file: &File) -> Result<(), Fault> {
+        let mut hash = Sha256::new();
+        file.rewind()?;
+        io::copy(&mut BufReader::with_capacity(1 << 17, file), &mut hash)?;
+        let found = format!("{:x}", hash.finalize());
+        if found == self.sha256 { Ok(()) } else { Err(Fault::Hash { found, wanted: self.sha256.clone() }) }
     }
 }

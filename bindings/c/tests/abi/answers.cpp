@@ -37,6 +37,7 @@ int main(int count, char **arguments) {
         if (flag == "--device") opening.device = arguments[++at];
         if (flag == "--precision") opening.precision = arguments[++at];
         if (flag == "--frames") opening.frames = arguments[++at];
+        if (flag == "--bert") opening.bert = arguments[++at];
         if (flag == "--threads") options.threads = std::stoul(arguments[++at]);
         if (flag == "--only") options.only.push_back(arguments[++at]);
         if (flag == "--min-score") options.min_score = std::stof(arguments[++at]);

@@ -65,6 +65,7 @@ static void null_pointers_give_a_status(kid_model *model, kid_parser *parser) {
     FAILS(kid_model_options_set_device(opening, NULL, &error), KID_BAD_ARGUMENT, "`device`");
     FAILS(kid_model_options_set_precision(opening, NULL, &error), KID_BAD_ARGUMENT, "`precision`");
     FAILS(kid_model_options_set_frames(NULL, NULL, &error), KID_BAD_ARGUMENT, "`options`");
+    FAILS(kid_model_options_set_bert(NULL, NULL, &error), KID_BAD_ARGUMENT, "`options`");
     assert(kid_parse(NULL, NULL, 1, NULL, NULL) == KID_BAD_ARGUMENT);
     assert(kid_options_set_threads(NULL, 1) == KID_BAD_ARGUMENT);
     assert(kid_options_set_min_score(NULL, 1) == KID_BAD_ARGUMENT);

@@ -232,6 +232,7 @@ fn the_token_goes_to_the_endpoint_alone() {
             _ => Reply::Status(401),
         });
     fails(user.run().env("HF_TOKEN", "secret").env("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1"), &["401"]);
+    fails(user.run().env("HF_TOKEN", "sec\nret"), &["HF_TOKEN has characters"]);
     parses(user.run().env("HF_TOKEN", "secret\n"));
     assert_eq!(elsewhere.requests().into_iter().map(|request| request.authorization).collect::<Vec<_>>(), [None, None]);
 }

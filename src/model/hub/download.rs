@@ -189,6 +189,9 @@ impl Hub {
             .timeout_per_read(timeout)
             .timeout_per_write(timeout);
         let token = environment::text("HF_TOKEN").filter(|_| !environment::is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"));
+        if token.as_ref().is_some_and(|token| !token.bytes().all(|byte| byte.is_ascii_graphic())) {
+            return Err(Error::Options("HF_TOKEN has characters that no token has; correct it or unset it".into()));
+        }
         Ok(Self { agent: config.build().new_agent(), address, token })
     }
 

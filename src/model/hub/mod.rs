@@ -42,7 +42,8 @@ pub fn open(bert: &str, options: &ModelOptions) -> Result<Files> {
 }
 
 /// The cure that always works.
-const NAME_A_FOLDER: &str = "name a folder that has BERT's model.safetensors and vocab.txt, with --bert or KID_BERT";
+const NAME_A_FOLDER: &str =
+    "name a folder that has BERT's model.safetensors and vocab.txt, with KID_BERT or the option bert (--bert)";
 
 /// A folder that the user named is the only place to look, so that a mistake in it never starts a download.
 fn from_folder(folder: &Path, source: Option<&Source>, pin: &Pin) -> Result<File> {

@@ -14,6 +14,7 @@ use crate::formats::read::{Entry, Folder, Format, Item, Label, Piece, Position, 
 use crate::{Error, Input, Result};
 
 /// Warnings travel with the records, so that all messages come in the order of the input.
+#[allow(clippy::large_enum_variant, reason = "nearly every job is the large one, so a box would only add work")]
 pub enum Job {
     Parse {
         file: Arc<FileName>,

@@ -15,7 +15,7 @@ def alone(program: Program) -> Record:
 
 
 def figures(program: Program, task: Task) -> str:
-    program.use(task.sample(10 if task.quick else 50))
+    program.use(task.sample(10 if task.quick else 40))
     count = len(program.records)
     progress("Scoring both precisions")
     scored = program.sample if task.quick else task.gold

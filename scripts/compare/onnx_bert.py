@@ -15,7 +15,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from onnxruntime.transformers.optimizer import optimize_model
 from peers import Calls, onnx_session
 from torch import Tensor, nn
-from transformers import BertModel
+from transformers.models.bert.modeling_bert import BertLayer, BertModel
 
 from kid_train import model_file
 from kid_train.bert.source import Source
@@ -34,6 +34,7 @@ class Exportable(nn.Module):
         states: Tensor = self.bert.embeddings(ids)
         penalty, size = (1.0 - mask[:, None, None, :].float()) * -10000.0, self.width // self.heads
         for layer in self.bert.encoder.layer:
+            assert isinstance(layer, BertLayer)
             own, shape = layer.attention.self, states.shape[:2]
             query, key, value = (
                 part(states).view(*shape, self.heads, size) for part in (own.query, own.key, own.value)

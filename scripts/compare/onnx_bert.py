@@ -41,7 +41,8 @@ class Exportable(nn.Module):
             )
             scores = query.permute(0, 2, 1, 3) @ key.permute(0, 2, 3, 1) / size**0.5 + penalty
             attended = (scores.softmax(-1) @ value.permute(0, 2, 1, 3)).permute(0, 2, 1, 3).reshape(*shape, self.width)
-            states = layer.feed_forward_chunk(layer.attention.output(attended, states))
+            states = layer.attention.output(attended, states)
+            states = layer.output(layer.intermediate(states), states)
         return states
 
 

@@ -116,6 +116,7 @@ def encode(
 class Batch:
     """S sentences of T tokens each, with B targets in all. Ragged lists are padded with -1."""
 
+    examples: Sequence[Example]
     words: Tensor  # S × T
     features: Tensor  # S × T × features
     heads: Tensor  # S × T
@@ -126,7 +127,6 @@ class Batch:
     candidates: Tensor  # B × most candidates
     evidence: Tensor  # B × most candidates × 3
     arguments: Tensor  # B × (most arguments + 1) × 3
-    examples: Sequence[Example] = ()
     context: Tensor | None = None  # S × T × BERT's width
 
     @classmethod
@@ -151,4 +151,4 @@ class Batch:
             evidence,
             steps,
         )
-        return cls(*(torch.from_numpy(array).to(device) for array in arrays), examples=examples)
+        return cls(examples, *(torch.from_numpy(array).to(device) for array in arrays))

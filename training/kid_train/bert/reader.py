@@ -129,7 +129,7 @@ class Reader(nn.Module):
         for depth in range(self.settled, len(self.layers)):
             hidden = self.layers[depth](hidden, pieces.mask)
             mixed = mixed + self.mix[depth] * hidden
-        return (pieces.means @ mixed[0]).split([len(example.words) for example in examples])
+        return torch.split(pieces.means @ mixed[0], [len(example.words) for example in examples])
 
     @torch.no_grad()
     def lower(self, examples: Sequence[Example], pieces: "Pieces") -> tuple[Tensor, Tensor]:

@@ -18,6 +18,7 @@ class Files:
     frames = ROOT / "examples/frames.json"
     small_model = ROOT / "tests/models/v1-target-layer-1.safetensors"
     other_model = ROOT / "tests/models/v1-target-layer-0.safetensors"
+    bert = ROOT / "tests/models/tiny-bert"
     installed_command = Path(sys.executable).with_name("kid-infer")
 
 

@@ -1,5 +1,6 @@
 import itertools
 import json
+import pickle
 import subprocess
 import sys
 import uuid
@@ -20,6 +21,15 @@ def as_records(results, **how):
     return records
 
 
+def shared_answer(files, parser, command_line, *flags):
+    """The JSON for the test records, which must be the same from the parser and from the command line."""
+    records = [json.loads(line) for line in files.records.read_text("utf-8").splitlines()]
+    wanted = command_line(files.records, "--syntax", *flags)
+    wanted = json.dumps([{"error": line["error"]} if "error" in line else line for line in wanted])
+    assert json.dumps(as_records(parser.parse_many(records, batch_size=4, return_errors=True), syntax=True)) == wanted
+    return wanted
+
+
 @pytest.mark.parametrize(
     ("options", "flags"),
     [
@@ -30,12 +40,15 @@ def as_records(results, **how):
 )
 def test_records_give_the_command_lines_answer(files, command_line, options, flags):
     parser = kid.Parser(device="cpu", frames=files.frames, **options)
-    records = [json.loads(line) for line in files.records.read_text("utf-8").splitlines()]
-    wanted = command_line(files.records, "--syntax", "--frames", files.frames, *flags)
-    wanted = [{"error": line["error"]} if "error" in line else line for line in wanted]
-    assert "Ghosting" in str(wanted) or "min_score" in options
-    got = as_records(parser.parse_many(records, batch_size=4, return_errors=True), syntax=True)
-    assert json.dumps(got) == json.dumps(wanted)
+    answer = shared_answer(files, parser, command_line, "--frames", files.frames, *flags)
+    assert "Ghosting" in answer or "min_score" in options
+
+
+@pytest.mark.parametrize("model", ["bert"])
+def test_the_other_architectures_give_the_command_lines_answer(files, command_line, model):
+    weights = files.root / f"tests/models/v1-{model}.safetensors"
+    parser = pickle.loads(pickle.dumps(kid.Parser(weights, device="cpu", bert=files.bert)))
+    assert '"elements"' in shared_answer(files, parser, command_line, "--weights", weights, "--bert", files.bert)
 
 
 def test_text_gives_the_command_lines_answer(parser, command_line):

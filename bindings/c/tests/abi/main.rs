@@ -14,6 +14,8 @@ use kid::formats::record::Record;
 use kid::{Device, Model, ModelOptions, Options};
 
 const SMALL_MODEL: &str = "tests/models/v1-target-layer-1.safetensors";
+/// Each is `tests/models/v1-NAME.safetensors`.
+const OTHER_MODELS: &[&str] = &["bert"];
 const RECORDS: &str = "bindings/testdata/records.jsonl";
 
 fn path(file: &str) -> String {
@@ -63,6 +65,18 @@ fn json_is_the_command_lines_and_accessors_are_rusts() {
         assert_eq!(answer("json", flags), wanted, "{flags:?}");
     }
     assert_eq!(answer("fields", &["--device", "cpu"]), fields_in_rust());
+}
+
+#[test]
+fn the_other_architectures_give_the_command_lines_answer() {
+    let (program, records) = (compile("models.cpp", include_str!("answers.cpp")), path(RECORDS));
+    for model in OTHER_MODELS {
+        let (weights, bert) = (path(&format!("tests/models/v1-{model}.safetensors")), path("tests/models/tiny-bert"));
+        let arguments = [&records, "--device", "cpu", "--weights", &weights, "--bert", &bert];
+        let wanted = command_line(&arguments);
+        assert!(wanted.contains("\"elements\""), "{model}: {wanted}");
+        assert_eq!(succeed(Command::new(&program).arg("json").args(arguments)), wanted, "{model}");
+    }
 }
 
 /// What `answers.cpp` should print for `fields`.

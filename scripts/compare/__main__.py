@@ -1,6 +1,6 @@
 """Times the engine beside PyTorch and ONNX Runtime, on the same sentences and gold targets, and prints Markdown.
 
-    python scripts/compare CORPUS/dev.jsonl [--model bert]
+    python scripts/compare CORPUS/dev.jsonl [--model bert|segrnn]
 
 It needs Linux, the trainer's packages, `onnx` and `onnxruntime`, and a machine that is otherwise idle.
 docs/performance.md explains each figure.
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import bert
 import bundled
+import segrnn
 from ours import ROOT, Program, Task
 
 PAGE = ROOT / "docs" / "performance.md"
@@ -22,6 +23,7 @@ PLOT = ROOT / "docs" / "latency.svg"
 MODELS = {
     "bundled": (bundled.figures, None),
     "bert": (bert.figures, ROOT / "weights" / "kid-bert.safetensors"),
+    "segrnn": (segrnn.figures, ROOT / "weights" / "segrnn.safetensors"),
 }
 
 

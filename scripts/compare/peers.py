@@ -18,6 +18,7 @@ from ours import Program, Record, Timing
 
 from kid_train.engine import Engine
 from kid_train.peer import Peer
+from kid_train.segrnn.peer import Peer as SegRnnPeer
 
 VERSIONS = f"PyTorch {torch.__version__}, ONNX Runtime {onnxruntime.__version__}"
 # Calls, each with its sentences' length.
@@ -42,9 +43,12 @@ def prepare(program: Program, bilstm: Record) -> dict[str, Callable[[], Timing]]
 
 def torch_calls(program: Program, *, paper: bool = False) -> Calls:
     """PyTorch on the program's model and sentences."""
-    torch.set_num_threads(1)
     torch.manual_seed(0)
-    peer = Peer(program.weights, paper=paper)
+    return calls_of(Peer(program.weights, paper=paper), program)
+
+
+def calls_of(peer: Peer | SegRnnPeer, program: Program) -> Calls:
+    torch.set_num_threads(1)
     batches = zip(program.shapes, peer.prepare(Engine(program.path), program.records), strict=True)
     return [(tokens, partial(peer.parse, batch)) for (tokens, _), batch in batches]
 

@@ -274,13 +274,13 @@ pub fn network(sizes: &Sizes, seed: u64) -> Network {
     Network { vectors, tagger, kid: Some(kid), segrnn: None }
 }
 
-/// As in a trained SegRNN, most segments score well below 0 and a few above.
+/// Its roles differ much, so that most targets have some segments that score above 0, and many below.
 fn segrnn(sizes: &Sizes, own: SegRnnSizes, random: &mut Random) -> SegRnn {
     let &Sizes { words, vector, layers, features, hidden, target_layer, node, ffn, frames, .. } = sizes;
     let SegRnnSizes { unit, element, longest_span, span, scorer, path } = own;
     let (roles, target) = (fkg(frames, random).elements, 4 * hidden + unit);
     let mut role = random.ffn(2 * scorer + 1, ffn, target + node + element);
-    role.output.bias[2 * scorer] = -1.5;
+    role.output.bias[2 * scorer] = -0.5;
     let mut bilstm = |hidden, inputs| random.bilstms(1, hidden, inputs).remove(0);
     let (spans, paths) = (bilstm(span, 2 * hidden), path.map(|(step, size)| bilstm(size, step)));
     SegRnn {
@@ -289,7 +289,7 @@ fn segrnn(sizes: &Sizes, own: SegRnnSizes, random: &mut Random) -> SegRnn {
         places: random.table(PLACES, 8 * hidden, 1.0),
         units: random.table(words, unit, 0.7),
         frames: random.table(frames, node, 0.7),
-        elements: random.table(roles[frames] as usize - frames, element, 1.0),
+        elements: random.table(roles[frames] as usize - frames, element, 3.0),
         frame: random.ffn(node, ffn, target),
         span: random.linear(scorer, 2 * span),
         bounds: random.linear(2 * scorer, 2 * hidden),

@@ -95,8 +95,9 @@ fn the_shipped_shape_agrees_with_the_reference() {
 
 #[test]
 fn the_longest_sentence_agrees_with_the_reference_up_to_the_last_segment() {
-    let sizes = Sizes { segrnn: Some(SegRnnSizes { longest_span: 3, ..SegRnnSizes::SMALL }), ..Sizes::SMALL };
-    assert_eq!(check_against_the_reference(&sizes, &[(kid::MAX_SENTENCE_TOKENS, 3)]), MAX_STEPS);
+    let sizes =
+        Sizes { frames: 1, segrnn: Some(SegRnnSizes { longest_span: 3, ..SegRnnSizes::SMALL }), ..Sizes::SMALL };
+    assert_eq!(check_against_the_reference(&sizes, &[(kid::MAX_SENTENCE_TOKENS, 2)]), MAX_STEPS);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod bundled;
 mod model_file;
 mod parsing;
 mod pytorch;
+mod segrnn;
 mod user_frames;
 
 use std::path::PathBuf;

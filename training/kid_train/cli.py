@@ -16,6 +16,8 @@ from .borrowing import BUNDLED
 from .engine import Engine
 from .files import Record, TrainingError
 from .pipeline import Pipeline, Sources
+from .segrnn import pipeline as segrnn
+from .segrnn.settings import PRESETS as SEGRNN_PRESETS
 from .settings import BERT_PRESETS, PRESETS, Recipe, changed
 
 T = TypeVar("T")
@@ -61,6 +63,11 @@ def arguments() -> argparse.ArgumentParser:
     ).add_argument
     add("--start", type=Path, default=BUNDLED, help="the KID to start from (default: the checkout's)")
     add("--bert", default="google-bert/bert-base-uncased", help="a repository on Hugging Face's hub, or a folder")
+
+    add = with_corpus("segrnn", "train the SegRNN", "the model file to write", SEGRNN_PRESETS, "shipped").add_argument
+    add("--front-end", type=Path, default=BUNDLED, help="the model that lends its front end (default: the checkout's)")
+    add("--treebank", type=Path, help="a file or folder of bracketed trees for the scaffold (default: projected ones)")
+    add("--teacher", default="en_core_web_lg", help="the spaCy pipeline that parses for the pipelined features")
 
     add = from_framenet(
         "ablate", "train and score KID without some parts", "a folder for this run", "short"
@@ -110,6 +117,11 @@ def run(given: argparse.Namespace) -> Record:
         recipe = with_settings(BERT_PRESETS[given.preset], given.set)
         pipeline = Pipeline(engine, Sources(given.framenet, start=given.start), Recipe(), given.work)
         return training.run(pipeline, recipe, source.Source.find(given.bert), given.out)
+
+    if given.command == "segrnn":
+        sources = Sources(given.framenet, teacher=given.teacher, front_end=given.front_end)
+        settings = with_settings(SEGRNN_PRESETS[given.preset], given.set)
+        return segrnn.run(Pipeline(engine, sources, Recipe(), given.work), settings, given.treebank, given.out)
 
     corpora, vectors = given.corpora or given.framenet.parent, given.vectors or given.teacher
     sources = Sources(

@@ -6,24 +6,18 @@ from torch.nn import functional as F
 
 from .examples import Batch
 from .fkg import Graph, Rgcn
-from .layers import FORBIDDEN, Ffn, Network, bilstm
+from .layers import FORBIDDEN, Ffn
 from .settings import KidSizes
+from .stack import Stack
 
-PLACES = 48
-# A token's place joins `target_layer`'s input as a one-hot vector of this length, so that it is heard from the start.
-PLACE_SCALE = 4.0
 # Where the weights of `Senses.evidence` start.
 PRIOR_MIX = (0.7, 0.0, 0.7)
 
 
-class Kid(Network):
+class Kid(Stack):
     def __init__(self, sizes: KidSizes, vectors: Tensor, feature_rows: int, graph: Graph) -> None:
-        super().__init__(vectors, feature_rows, sizes.features)
-        self.target_layer = sizes.target_layer
+        super().__init__(vectors, feature_rows, sizes.features, sizes.hidden, sizes.layers, sizes.target_layer)
         d_h, d_n = 2 * sizes.hidden, sizes.node
-        inputs = [vectors.shape[1] + sizes.features] + [d_h] * (sizes.layers - 1)
-        inputs[sizes.target_layer] += PLACES
-        self.layers = nn.ModuleList(bilstm(size, sizes.hidden) for size in inputs)
         self.gcn = nn.Linear(d_h, d_h)
         self.span = Ffn(2 * d_h, sizes.ffn, d_n)
         self.frame = Ffn(d_n, sizes.ffn, d_n)
@@ -33,7 +27,6 @@ class Kid(Network):
         self.role = Ffn(2 * d_n, sizes.ffn, d_n)
         self.rgcn = Rgcn(graph, d_n)
         self.prior_mix = nn.Parameter(torch.tensor(PRIOR_MIX))
-        self.context = nn.ModuleList()
 
     def free_priors(self) -> None:
         """Lets a KID from a file, whose priors came mixed already, learn its mix of the counts anew."""
@@ -48,15 +41,7 @@ class Kid(Network):
 
     def encode(self, batch: Batch) -> Tensor:
         """Equations 2 and 3: `h`, as targets × tokens × d_h."""
-        alpha = self.embed(batch.words, batch.features)
-        for depth, layer in enumerate(self.layers):
-            if batch.context is not None and depth <= self.target_layer:
-                alpha = alpha + self.context[depth](self.drop(batch.context))
-            if depth == self.target_layer:
-                places = F.one_hot(batch.places, PLACES) * PLACE_SCALE
-                alpha = torch.cat([alpha.index_select(0, batch.sentences), places], dim=-1)
-            alpha = self.drop(layer(alpha)[0])
-
+        alpha = self.states(batch)[-1]
         tokens = batch.heads.shape[1]
         arcs = F.one_hot(batch.heads, tokens).float()
         adjacency = (arcs + arcs.mT + torch.eye(tokens, device=arcs.device)).clamp(max=1)

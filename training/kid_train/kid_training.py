@@ -104,9 +104,9 @@ def train(model: Model, lessons: Lessons, recipe: Recipe, work: Path, build: Cal
     return kid
 
 
-def priors(kid: Kid, senses: Senses) -> dict[str, float]:
-    """The model file's `senses`: each one's counts, under the mix that KID has learned."""
-    mix = kid.prior_mix.tolist()
+def priors(network: torch.nn.Module, senses: Senses) -> dict[str, float]:
+    """The model file's `senses`: each one's counts, under the mix that the network has learned."""
+    mix = network.get_parameter("prior_mix").tolist()
     return {
         f"{unit} {frame}": sum(weight * count for weight, count in zip(mix, senses.evidence(unit, frame), strict=True))
         for unit, frame in senses.full_text | senses.exemplars

@@ -8,15 +8,17 @@ from pathlib import Path
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
-from torch import Tensor
+from torch import Tensor, nn
 
 from . import borrowing
 from .borrowing import BUNDLED, Metadata, Tensors
 from .files import Record, TrainingError, replacing
 from .fkg import Graph
-from .kid import PLACE_SCALE, PLACES, Kid
+from .kid import Kid
+from .layers import Network
 from .lemmas import Lemmas
 from .settings import KidSizes, TaggerSizes
+from .stack import PLACE_SCALE, PLACES, Stack
 from .tables import Rows, Vectors
 from .tagger import Tagger
 
@@ -35,7 +37,7 @@ class BertPart:
 
 @dataclass
 class Model:
-    """All that the file holds. Without `kid` it is a front end, which gives syntax and no frames."""
+    """All that the file holds. Without `kid` or `segrnn` it is a front end, which gives syntax and no frames."""
 
     ontology: Record
     vectors: Vectors
@@ -48,6 +50,7 @@ class Model:
     kid: Kid | None = None
     kid_features: Rows = field(default_factory=lambda: Rows([]))
     bert: BertPart | None = None
+    segrnn: tuple[Metadata, Tensors] | None = None
     calibration: list[float] = field(default_factory=lambda: list(UNCALIBRATED))
     card: Record = field(default_factory=dict)
 
@@ -109,6 +112,9 @@ def contents(model: Model) -> tuple[Metadata, Tensors]:
     if model.bert:
         metadata |= {"architecture": "kid-bert", "bert": json.dumps(model.bert.pin)}
         tensors |= {f"bert.{name}": tensor for name, tensor in model.bert.tensors.items()}
+    if model.segrnn:
+        metadata |= model.segrnn[0] | {"architecture": "segrnn"}
+        tensors |= model.segrnn[1] | {"segrnn.calibration": torch.tensor(model.calibration)}
     return metadata, tensors
 
 
@@ -120,25 +126,32 @@ def lines(items: Iterable[str]) -> Tensor:
     return text("".join(f"{item}\n" for item in items))
 
 
-def plain_names(network: Tagger | Kid) -> Iterator[tuple[str, str]]:
+def plain_names(network: Network) -> Iterator[tuple[str, str]]:
     """The parameters that the file holds as they are: PyTorch's name for each, and the file's."""
     for name, _ in network.named_parameters():
         if name.startswith("rgcn.weights."):
             yield name, f"rgcn.{name.split('.')[2]}"
-        elif not name.startswith(("layers.", "prior_mix")):
+        elif "_l0" not in name and not name.startswith(("prior_mix", "scaffold.")):
             yield name, name.removeprefix("rgcn.")
 
 
-def parameters(prefix: str, network: Tagger | Kid) -> Tensors:
+def bilstms(network: Network) -> Iterator[tuple[str, bool]]:
+    """Each BiLSTM layer's name, and whether the target enters there."""
+    for name, module in network.named_modules():
+        if isinstance(module, nn.LSTM):
+            yield name, isinstance(network, Stack) and name == f"layers.{network.target_layer}"
+
+
+def parameters(prefix: str, network: Network) -> Tensors:
     """An LSTM's two biases become one, and its weights for the one-hot places become the table `places`."""
     state = network.state_dict()
     tensors = {theirs: state[ours] for ours, theirs in plain_names(network)}
     places = []
-    for depth in range(len(network.layers)):
+    for layer, has_places in bilstms(network):
         for direction, suffix in DIRECTIONS.items():
-            ours, theirs = f"layers.{depth}.{{}}_l0{suffix}".format, f"layers.{depth}.{direction}"
+            ours, theirs = f"{layer}.{{}}_l0{suffix}".format, f"{layer}.{direction}"
             weight = state[ours("weight_ih")]
-            if isinstance(network, Kid) and depth == network.target_layer:
+            if has_places:
                 places.append(weight[:, -PLACES:].T * PLACE_SCALE)
                 weight = weight[:, :-PLACES]
             tensors[f"{theirs}.input.weight"] = weight
@@ -149,15 +162,16 @@ def parameters(prefix: str, network: Tagger | Kid) -> Tensors:
     return {f"{prefix}.{name}": tensor.cpu().half() for name, tensor in tensors.items()}
 
 
-def restore(prefix: str, network: Tagger | Kid, file: Tensors) -> None:
+def restore(prefix: str, network: Network, file: Tensors) -> None:
     """The inverse of `parameters`."""
     state = network.state_dict() | {ours: file[f"{prefix}.{theirs}"] for ours, theirs in plain_names(network)}
-    for depth in range(len(network.layers)):
+    for layer, has_places in bilstms(network):
         for half, (direction, suffix) in enumerate(DIRECTIONS.items()):
-            ours, theirs = f"layers.{depth}.{{}}_l0{suffix}".format, f"{prefix}.layers.{depth}.{direction}"
+            ours, theirs = f"{layer}.{{}}_l0{suffix}".format, f"{prefix}.{layer}.{direction}"
             weight = file[f"{theirs}.input.weight"].float()
-            if isinstance(network, Kid) and depth == network.target_layer:
-                weight = torch.cat([weight, file["kid.places"].float().chunk(2, dim=1)[half].T / PLACE_SCALE], dim=1)
+            if has_places:
+                places = file[f"{prefix}.places"].float().chunk(2, dim=1)[half]
+                weight = torch.cat([weight, places.T / PLACE_SCALE], dim=1)
             state[ours("weight_ih")], state[ours("weight_hh")] = weight, file[f"{theirs}.recurrent"]
             state[ours("bias_ih")] = file[f"{theirs}.input.bias"]
             state[ours("bias_hh")] = torch.zeros(len(weight))

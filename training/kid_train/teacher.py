@@ -39,8 +39,8 @@ def load(pipeline: str) -> "Language":
         raise TrainingError(f"cannot load the spaCy pipeline {pipeline}; install it, or name its folder") from error
 
 
-def label(pipeline: str, sentences: Iterable[list[str]]) -> Iterator[Record]:
-    """Each sentence's `tokens`, `tags` and `heads`. The root is its own head."""
+def label(pipeline: str, sentences: Iterable[list[str]], *, deprels: bool = False) -> Iterator[Record]:
+    """Each sentence's `tokens`, `tags` and `heads`, and its `deprels` if asked. The root is its own head."""
     from spacy.tokens import Doc
 
     nlp = load(pipeline)
@@ -52,4 +52,5 @@ def label(pipeline: str, sentences: Iterable[list[str]]) -> Iterator[Record]:
         return doc
 
     for doc in nlp.pipe(map(document, tqdm(sentences, desc="teacher", unit="sentence")), batch_size=128):
-        yield {"tokens": [t.text for t in doc], "tags": [t.tag_ for t in doc], "heads": [t.head.i for t in doc]}
+        line = {"tokens": [t.text for t in doc], "tags": [t.tag_ for t in doc], "heads": [t.head.i for t in doc]}
+        yield line | {"deprels": [t.dep_ for t in doc]} if deprels else line

@@ -14,9 +14,10 @@ from kid_train import model_file
 from kid_train.decoding import Decoder
 from kid_train.examples import Batch, Example, Target
 from kid_train.fkg import Graph
-from kid_train.kid import PLACES, Kid
+from kid_train.kid import Kid
 from kid_train.lemmas import Lemmas
 from kid_train.settings import KidSizes, TaggerSizes
+from kid_train.stack import PLACES
 from kid_train.tables import UNKNOWN, Rows, Vectors
 from kid_train.tagger import Tagger
 

@@ -10,7 +10,7 @@ LOSSES = ("softmax-margin", "log")
 # The kinds of pipelined features, and what each needs with a record.
 SYNTAXES = {"none": (), "dependency": ("heads", "deprels"), "constituency": ("tree",)}
 PRETRAINING = Phase(epochs=1, batch=64, rate=4e-3, dropout=0.05, final_rate=0.2)
-TUNING = Phase(epochs=6, batch=48, rate=2e-3, dropout=0.2, decay_from=0.1)
+TUNING = Phase(epochs=3, batch=48, rate=2e-3, dropout=0.2, decay_from=0.1)
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,8 @@
 // Linear layers that follow each other are multiplied out beforehand. A pointer's score h . (W a + b) is
 // (W^T h) . a + b . h, so the FFN's hidden vector `a` attends to keys that a GEMM has made, and pi is never formed.
 // That leaves two products a step, with 5 * width^2 weights in all.
+#include "decision.cuh"
 #include "pointer.cuh"
-
-constexpr u32 MAX_STEPS = 16;
 
 // The parts of a row, each `width` wide but the last.
 enum TokenPart : u32 {
@@ -30,32 +29,6 @@ enum NodePart : u32 {
     ROLE_KEY,
     NODE_MESSAGE,  // y's share of an FSG node's message.
     ROLE_BIAS,
-};
-
-struct Target {
-    u32 row;
-    u32 length;
-    u32 first;
-    u32 last;
-    u32 first_candidate;
-    u32 candidate_count;
-};
-
-struct Candidate {
-    u32 frame;
-    float prior;
-};
-
-struct Step {
-    u32 start, end, role;
-    float start_probability, end_probability, role_probability;
-};
-
-struct Decision {
-    u32 frame;
-    float probability;
-    u32 step_count;
-    Step steps[MAX_STEPS];
 };
 
 struct DecodeParams {

@@ -10,6 +10,8 @@
 #include "embed.cu"
 #include "gemm.cu"
 #include "graph.cu"
+#include "lattice.cu"
 #include "lstm.cu"
 #include "pieces.cu"
+#include "segments.cu"
 #include "tag.cu"

@@ -12,12 +12,23 @@
 //
 // The recurrent matrix is read once and stays on the multiprocessor, as far as it fits: the first HELD chunks of
 // each band in registers, and the next `resident` in shared memory. Any others come from L2 at each step.
+//
+// It also reads all of the SegRNN's spans. Then a sequence sets out from every token, and each of its steps makes the
+// state of a span that is one token longer: forward for the spans that start there, backward for those that end there.
 #include "panel.cuh"
+#include "spans.cuh"
 
 struct Sequence {
     u32 token;  // Its sentence's first token.
     u32 row;    // Its first row. A sentence has a row for each token, and so has each of its targets.
     u32 length;
+};
+
+// A sequence in one direction.
+struct Walk {
+    Sequence sequence;
+    u32 from;  // The position of its first step.
+    u32 steps;
 };
 
 struct LstmParams {
@@ -27,25 +38,36 @@ struct LstmParams {
     const uint4 *weights;
     // In the layer where the target enters: each row's place, which picks its shift. There, all targets of a
     // sentence share its tokens' gates. Elsewhere null.
-    const u8 *places;
+    const u16 *places;
     const half *shifts;
     half *out;
     u32 hidden;
     u32 resident;
+    // Zero, unless it reads spans. Then there is a sequence for each row of `gates`, which names the first of its
+    // sentence's rows there as `token`, and the first of its sentence's spans in `out` as `row`.
+    u32 longest_span;
+    u32 unused;
 };
+
+DEVICE Walk walk_of(const LstmParams &p, u32 index, bool backward) {
+    const Sequence sequence = p.sequences[index];
+    if (!p.longest_span) return {sequence, backward ? sequence.length - 1 : 0, sequence.length};
+    const u32 from = index - sequence.token;
+    return {sequence, from, min(backward ? from + 1 : sequence.length - from, p.longest_span)};
+}
 
 KERNEL(lstm, LstmParams, 2 * MAX_WIDTH) {
     constexpr u32 BANDS = 2, HELD = 2;
     struct Shared {
         half states[2][TILE][TILE_STRIDE];  // Read and written in turns.
-        Sequence sequences[TILE];
+        Walk walks[TILE];
     };
     Shared &shared = shared_memory<Shared>();
 
     const u32 count = load(p.count), first = blockIdx.x * TILE, backward = blockIdx.y;
     if (first >= count) return;
     if (threadIdx.x < TILE) {
-        shared.sequences[threadIdx.x] = first + threadIdx.x < count ? p.sequences[first + threadIdx.x] : Sequence{};
+        shared.walks[threadIdx.x] = first + threadIdx.x < count ? walk_of(p, first + threadIdx.x, backward) : Walk{};
     }
 
     // For copying states, the first half of the threads each have eight units of one sequence.
@@ -65,25 +87,26 @@ KERNEL(lstm, LstmParams, 2 * MAX_WIDTH) {
     sync_block();
 
     // A sequence that has ended repeats its last position, and its states go nowhere.
-    const auto position = [&](const Sequence &sequence, u32 step) {
-        const u32 last = max(sequence.length, 1u) - 1;
-        return backward ? last - min(step, last) : min(step, last);
+    const auto position = [&](const Walk &walk, u32 step) {
+        const u32 taken = min(step, max(walk.steps, 1u) - 1);
+        return backward ? walk.from - taken : walk.from + taken;
     };
 
     // A step's inputs are fetched during the step before it, which hides their latency: the places during its
     // product, and then the gates and shifts during its cell update.
+    const bool shares_gates = p.places || p.longest_span;
     u32 places[2];
     uint2 gates[BANDS][2], shifts[BANDS][2];
     const auto fetch_places = [&](u32 step) {
         UNROLL for (u32 r = 0; r < 2; ++r) {
-            const Sequence &sequence = shared.sequences[2 * lane_t() + r];
-            places[r] = p.places ? load(p.places + sequence.row + position(sequence, step)) : 0;
+            const Walk &walk = shared.walks[2 * lane_t() + r];
+            places[r] = p.places ? load(p.places + walk.sequence.row + position(walk, step)) : 0;
         }
     };
     const auto fetch_gates = [&](u32 step) {
         UNROLL for (u32 r = 0; r < 2; ++r) {
-            const Sequence &sequence = shared.sequences[2 * lane_t() + r];
-            const u32 row = (p.places ? sequence.token : sequence.row) + position(sequence, step);
+            const Walk &walk = shared.walks[2 * lane_t() + r];
+            const u32 row = (shares_gates ? walk.sequence.token : walk.sequence.row) + position(walk, step);
             UNROLL for (u32 b = 0; b < BANDS; ++b) {
                 const auto unit = [&](const half *table, u32 index) {
                     const u32 at = (2 * index + backward) * p.hidden + (band + b) * 8 + lane_g();
@@ -98,7 +121,8 @@ KERNEL(lstm, LstmParams, 2 * MAX_WIDTH) {
     fetch_gates(0);
 
     float cells[BANDS][2] = {};
-    const u32 steps = shared.sequences[0].length;
+    u32 steps = 0;
+    UNROLL for (u32 r = 0; r < TILE; ++r) steps = max(steps, shared.walks[r].steps);
     for (u32 step = 0; step < steps; ++step) {
         Sums sums[BANDS];
         UNROLL for (u32 b = 0; b < BANDS; ++b) {
@@ -133,9 +157,11 @@ KERNEL(lstm, LstmParams, 2 * MAX_WIDTH) {
         }
         sync_block();
 
-        if (copy_row < TILE && step < shared.sequences[copy_row].length) {
-            const Sequence &sequence = shared.sequences[copy_row];
-            const u32 row = sequence.row + position(sequence, step);
+        if (copy_row < TILE && step < shared.walks[copy_row].steps) {
+            const Walk &walk = shared.walks[copy_row];
+            const u32 at = position(walk, step), start = min(at, walk.from);
+            const u32 own = p.longest_span ? span_number(walk.sequence.length, start, step + 1) : at;
+            const u32 row = walk.sequence.row + own;
             *packed(p.out + (2 * row + backward) * p.hidden + copy_unit) = *packed(&next[copy_row][copy_unit]);
         }
     }

@@ -7,6 +7,7 @@
 #include <cuda_fp16.h>
 
 using u8 = unsigned char;
+using u16 = unsigned short;
 using u32 = unsigned;
 
 #define DEVICE __device__ __forceinline__

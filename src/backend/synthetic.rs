@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::reference::{self, Greedy};
 use super::{Batch, Candidate, FEATURES, Path, SpanSyntax, Spans, Tokens};
 use crate::framenet::FrameId;
 use crate::model::bert::{self, Bert, Embeddings, Layer, Norm, Weights};
@@ -304,6 +305,29 @@ fn segrnn(sizes: &Sizes, own: SegRnnSizes, random: &mut Random) -> SegRnn {
         longest_span,
         spans,
         role,
+    }
+}
+
+/// Whether a random SegRNN finds any segment depends on its seed. This makes its scores steeper, and then shifts them
+/// so that at least half of the batch's targets have one that is well above 0. Other networks stay as they are.
+pub fn ensure_segments(network: &mut Network, batch: &Batch) {
+    const STEEPNESS: f32 = 3.0;
+    const WELL_ABOVE: f64 = 2.0;
+    let Some(segrnn) = &mut network.segrnn else { return };
+    let (d_s, weight) = (segrnn.span.weight.rows, &mut segrnn.role.output.weight);
+    weight.data[d_s * weight.columns..2 * d_s * weight.columns].iter_mut().for_each(|weight| *weight *= STEEPNESS);
+
+    let best_score = |number: usize| {
+        let (frame, lattice) = reference::segrnn::score(segrnn, &network.vectors, batch, number, &mut Greedy);
+        let spans = Spans::new(batch.targets[number].places.len(), segrnn.longest_span);
+        let roles = segrnn.roles_of(FrameId(frame.label));
+        let segments = roles.flat_map(|role| spans.iter().map(move |span| (span, role)));
+        segments.filter_map(|(span, role)| Some(lattice.find(span.start, span.end, role)?.score)).reduce(f64::max)
+    };
+    let mut scores: Vec<_> = (0..batch.targets.len()).filter_map(best_score).collect();
+    scores.sort_by(f64::total_cmp);
+    if let Some(median) = scores.get(scores.len() / 2) {
+        segrnn.role.output.bias[2 * d_s] += (WELL_ABOVE - median) as f32;
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kid::backend::synthetic::{self, Sizes};
+use kid::backend::synthetic::{self, SegRnnSizes, Sizes};
 use kid::backend::{Engine, cuda, select};
 use kid::model::bert::{Shape, Weights};
 use kid::model::network::Network;
@@ -17,6 +17,10 @@ fn small() -> Network {
 
 fn with_bert(width: usize, heads: usize, inner: usize) -> Sizes {
     Sizes { bert: Some((Shape { pieces: 9, positions: 9, width, heads, inner }, 1)), ..Sizes::SMALL }
+}
+
+fn with_segrnn(sizes: SegRnnSizes) -> Sizes {
+    Sizes { segrnn: Some(sizes), ..Sizes::SMALL }
 }
 
 fn refusal(network: &Network, ordinal: usize) -> String {
@@ -89,6 +93,12 @@ fn a_model_that_the_kernels_cannot_run_is_refused_by_name() {
         (with_bert(130, 2, 9), "the size of a head of BERT is 65"),
         (with_bert(65, 65, 9), "the number of BERT's heads is 65"),
         (with_bert(4, 1, 16_385), "the intermediate size of BERT is 16385"),
+        (with_segrnn(SegRnnSizes { span: 257, ..SegRnnSizes::SMALL }), "the hidden size of the spans' LSTM is 257"),
+        (with_segrnn(SegRnnSizes { scorer: 129, ..SegRnnSizes::SMALL }), "the segment scorer is 129"),
+        (with_segrnn(SegRnnSizes { path: Some((3, 257)), ..SegRnnSizes::SMALL }), "the paths' LSTM is 257"),
+        (Sizes { words: 65_537, ..Sizes::SMALL_PIPELINED }, "kinds of step in a path is 65537"),
+        (Sizes { ffn: 257, ..Sizes::SMALL_SEGRNN }, "the hidden size of an FFN is 257"),
+        (Sizes { hidden: 257, ..Sizes::SMALL_SEGRNN }, "the hidden size of the SegRNN's LSTM is 257"),
     ] {
         assert!(refusal(&synthetic::network(&sizes, 1), 0).contains(cause), "{cause}");
     }
@@ -133,21 +143,33 @@ fn a_bert_too_large_for_f16_is_refused_and_an_overflow_in_it_is_an_error() {
     assert!(error.to_string().contains("too large for f16"), "{error}");
 }
 
+/// The frame is found all the same, so only the scores of the segments can tell.
+#[test]
+fn an_overflow_in_the_segrnns_spans_is_an_error() {
+    let _driver = Driver::with("");
+    let mut network = synthetic::network(&Sizes::SMALL_SEGRNN, 1);
+    network.segrnn.as_mut().unwrap().span.bias[2] = 1e5;
+    let mut worker = cuda::Gpu::load(&network, 0).unwrap().worker().unwrap();
+    let error = worker.parse(&synthetic::batch(&network, &[(40, 2)], 1), &mut Vec::new()).unwrap_err();
+    assert!(error.to_string().contains("too large for f16"), "{error}");
+}
+
 #[test]
 fn wrong_tensor_cores_fail_the_self_check_of_every_model() {
     let _driver = Driver::with("wrong_mma=1");
-    for sizes in [Sizes::SMALL, Sizes::SMALL_BERT] {
+    for sizes in [Sizes::SMALL, Sizes::SMALL_BERT, Sizes::SMALL_SEGRNN] {
         assert!(refusal(&synthetic::network(&sizes, 1), 0).contains("failed its self-check"));
     }
 }
 
 #[test]
 fn a_lack_of_memory_splits_the_batch_until_one_target_does_not_fit() {
-    for (sizes, memory) in [(Sizes::SMALL, 200_000), (Sizes::SMALL_BERT, 250_000)] {
+    for (sizes, memory) in [(Sizes::SMALL, 200_000), (Sizes::SMALL_BERT, 250_000), (Sizes::SMALL_PIPELINED, 600_000)] {
         let driver = Driver::with("");
-        let network = synthetic::network(&sizes, 1);
-        let engine = cuda::open(&network, 0).unwrap();
+        let mut network = synthetic::network(&sizes, 1);
         let batch = synthetic::batch(&network, &[(30, 3); 12], 2);
+        synthetic::ensure_segments(&mut network, &batch);
+        let engine = cuda::open(&network, 0).unwrap();
         let expected = parse(&mut *engine.clone().worker().unwrap(), &batch);
 
         driver.configure(&format!("memory={}", driver.count("bytes") + memory));

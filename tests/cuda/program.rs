@@ -1,5 +1,6 @@
-//! The program with the bundled model, through `scripts/with-standin-gpu`.
+//! Model files, in the library and in the program, which runs through `scripts/with-standin-gpu`.
 
+use std::path::Path;
 use std::process::{Command, Output};
 
 use kid::backend::{synthetic, verify};
@@ -47,6 +48,24 @@ fn the_bundled_model_gives_the_references_decisions_in_the_library_and_the_progr
     let summary = |frame: &Value| json!([frame["name"], frame["elements"].as_array().unwrap().len()]);
     assert_eq!(record["frames"].as_array().unwrap().iter().map(summary).collect::<Vec<_>>(), expected);
     assert!(!expected.is_empty());
+}
+
+#[test]
+fn every_small_model_file_agrees_with_the_reference_on_text() {
+    let _driver = Driver::with("order=2");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/models");
+    let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let mut with_bert = 0;
+    for file in files.filter(|file| file.extension().is_some_and(|extension| extension == "safetensors")) {
+        let options =
+            ModelOptions { device: Device::Cuda(0), bert: Some(folder.join("tiny-bert")), ..Default::default() };
+        let model = Model::open_with(&file, options).unwrap();
+        let deviation = model.self_check().unwrap();
+        println!("{file:?}: {deviation:?}");
+        assert!(deviation.within(verify::tolerance(Precision::F16) / 2.0), "{file:?}: {deviation:?}");
+        with_bert += usize::from(model.contents().network.bert().is_some());
+    }
+    assert!(with_bert > 0);
 }
 
 #[test]

@@ -8,7 +8,12 @@ use crate::{parse, tag};
 
 #[test]
 fn a_batch_crosses_the_bus_twice_each_way_however_long_the_decoder_runs() {
-    for (sizes, launches) in [(Sizes::SMALL, 17), (Sizes::SMALL_BERT, 17 + 5 + 3 * 7)] {
+    for (sizes, launches) in [
+        (Sizes::SMALL, 17),
+        (Sizes::SMALL_BERT, 17 + 5 + 3 * 7),
+        (Sizes::SMALL_SEGRNN, 20),
+        (Sizes::SMALL_PIPELINED, 23),
+    ] {
         let driver = Driver::with("");
         let network = synthetic::network(&sizes, 1);
         let worker = &mut *cuda::open(&network, 0).unwrap().worker().unwrap();
@@ -28,7 +33,9 @@ fn a_batch_crosses_the_bus_twice_each_way_however_long_the_decoder_runs() {
 
 #[test]
 fn after_warm_up_nothing_is_allocated_or_built() {
-    for sizes in [Sizes::SMALL, Sizes::SMALL_BERT] {
+    for sizes in
+        [Sizes::SMALL, Sizes::SMALL_BERT, Sizes::SMALL_SEGRNN, Sizes { target_layer: 0, ..Sizes::SMALL_PIPELINED }]
+    {
         let driver = Driver::with("");
         let network = synthetic::network(&sizes, 1);
         let worker = &mut *cuda::open(&network, 0).unwrap().worker().unwrap();

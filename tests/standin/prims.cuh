@@ -7,6 +7,7 @@
 #include "fibers.h"
 
 using u8 = unsigned char;
+using u16 = unsigned short;
 using u32 = unsigned;
 using std::max;
 using std::min;

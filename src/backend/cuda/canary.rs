@@ -16,21 +16,32 @@ const SENTENCES: [(usize, usize); 3] = [(4, 2), (11, 2), (1, 1)];
 const SEED: u64 = 1;
 
 /// A BERT that costs the reference a thousandth of a real one, with heads of the full size.
-const MINIATURE: Sizes =
+const MINIATURE_BERT: Sizes =
     Sizes { bert: Some((Shape { pieces: 61, positions: 64, width: 128, heads: 2, inner: 96 }, 1)), ..Sizes::SMALL };
 
 /// Sends fixed sentences through every kernel, with the model's own weights, and compares with the reference.
 ///
-/// A real BERT is too slow there for more than a few pieces. Those do reach every weight, and each product and norm at
-/// its real width. What only more pieces reach, which is other windows and further tiles of rows and keys, is the same
-/// code for any weights, and is checked on a miniature.
+/// Two models need more, and for them a random miniature of the same kind goes first:
+///
+/// - A real BERT is too slow in the reference for more than a few pieces. Those do reach every weight, and each product
+///   and norm at its real width. What only more pieces reach, which is other windows and further tiles of rows and
+///   keys, is the same code for any weights.
+/// - A trained SegRNN may find no segment among random words, which would leave no marginal to compare.
 pub fn check(gpu: &Arc<Gpu>, network: &Network) -> Result<()> {
-    if network.bert().is_none() {
-        return compare(gpu, network, &SENTENCES);
+    let miniature = |sizes: &Sizes, sentences: &[(usize, usize)]| {
+        let mut network = synthetic::network(sizes, SEED);
+        let batch = synthetic::batch(&network, sentences, SEED);
+        synthetic::ensure_segments(&mut network, &batch);
+        compare(&Gpu::upload(gpu.device.clone(), gpu.kernels.clone(), &network)?, &network, sentences)
+    };
+    if network.bert().is_some() {
+        miniature(&MINIATURE_BERT, &[(4, 1), (70, 1)])?;
+        return compare(gpu, network, &[(3, 4)]);
     }
-    let miniature = synthetic::network(&MINIATURE, SEED);
-    compare(&Gpu::upload(gpu.device.clone(), gpu.kernels.clone(), &miniature)?, &miniature, &[(4, 1), (70, 1)])?;
-    compare(gpu, network, &[(3, 4)])
+    if network.segrnn.is_some() {
+        miniature(&Sizes::SMALL_PIPELINED, &SENTENCES)?;
+    }
+    compare(gpu, network, &SENTENCES)
 }
 
 /// The front end tags `SENTENCES`, and the rest of the network parses `sentences`.
@@ -42,16 +53,16 @@ fn compare(gpu: &Arc<Gpu>, network: &Network, sentences: &[(usize, usize)]) -> R
         let (mut tags, mut decisions) = (Vec::new(), Vec::new());
         worker.floor = floor;
         worker.tag(&tokens, &mut tags)?;
-        if network.kid.is_some() {
+        if network.finds_frames() {
             worker.parse(&batch, &mut decisions)?;
         }
         Ok((tags, decisions))
     };
-    let bulk = if gpu.has_bert() { BULK_ROWS * ROWS_PER_PIECE } else { BULK_ROWS };
+    let bulk = if gpu.reads.pieces { BULK_ROWS * ROWS_PER_PIECE } else { BULK_ROWS };
     let (in_bulk, alone) = (answers(bulk)?, answers(MIN_SIZE)?);
 
     let mut deviation = verify::tags(network, &tokens, &alone.0);
-    if network.kid.is_some() {
+    if network.finds_frames() {
         deviation = deviation.merge(verify::decisions(network, &batch, &alone.1));
     }
     let fault = if !deviation.within(verify::tolerance(Precision::F16)) {

@@ -10,26 +10,35 @@ use bytemuck::{Pod, Zeroable};
 use half::f16;
 
 use super::driver::{Device, Function, Launch, Module, Ptr};
-use crate::backend::{Candidate, Decision, FEATURES, Tagged};
-use crate::{Error, Result};
+use crate::backend::{Candidate, Decision, FEATURES, SpanSyntax, Tagged};
+use crate::model::fkg::MAX_ELEMENTS;
+use crate::model::segrnn::MAX_SPAN;
+use crate::{Error, MAX_SENTENCE_TOKENS, Result};
 
 /// Every width is padded to a multiple of this.
 pub const PANEL: usize = 32;
-/// The most units of an LSTM, and the widest vector of the decoder.
+/// The most units of an LSTM, and the widest vector of a pointer or of the decoder.
 pub const MAX_WIDTH: usize = 256;
 /// Each of BERT's heads is padded to this size.
 pub const HEAD: usize = 64;
 /// The widest vector that can be normalised.
 pub const MAX_NORM_WIDTH: usize = 1024;
+/// The most hidden units of the SegRNN's scorer.
+pub const MAX_SCORER: usize = 128;
 /// From this many rows on, GEMM takes its large tile.
 pub const BULK_ROWS: usize = 2048;
 
 const WARP: usize = 32;
 const TILE: usize = 8;
+/// The warps of a block in which each takes an item of its own.
+const WARPS: usize = 4;
 const TILE_BYTES: usize = TILE * (MAX_WIDTH + 32) * size_of::<f16>();
 const PANEL_BYTES: usize = PANEL * PANEL * size_of::<f16>();
 /// Turing's: the first with the `mma` shapes that the kernels use.
 const OLDEST_CAPABILITY: (usize, usize) = (7, 5);
+
+// The bounds of the seam that the kernels have written out.
+const _: () = assert!(MAX_SENTENCE_TOKENS == 1024 && MAX_ELEMENTS == 32 && MAX_SPAN <= WARP);
 
 #[repr(align(16))]
 struct Aligned<T: ?Sized>(T);
@@ -69,6 +78,13 @@ mirror! {
     struct Target { row: u32, length: u32, first: u32, last: u32, first_candidate: u32, candidate_count: u32 }
     struct Piece { word: u32, position: u32 }
     struct Queries { first: u32, window: Extent }
+    struct Segmented { unit: u32, first_span: u32, first_path: u32 }
+    struct SpanScores { best: f32, total: f32, role: u32 }
+    struct Pipelined { spans: Ptr<SpanSyntax>, features: Ptr<f16>, path_features: Ptr<u32>, paths: Ptr<f16> }
+    struct TargetTables {
+        count: Ptr<u32>, targets: Ptr<Target>, segmented: Ptr<Segmented>, tokens: Ptr<f16>, units: Ptr<f16>,
+        width: u32, scorer: u32,
+    }
 
     struct EmbedParams {
         count: Ptr<u32>, tokens: Ptr<Token>, vectors: Ptr<i8>, scales: Ptr<f32>, features: Ptr<f16>, out: Ptr<f16>,
@@ -80,7 +96,7 @@ mirror! {
     }
     struct LstmParams {
         count: Ptr<u32>, sequences: Ptr<Sequence>, gates: Ptr<f16>, weights: Ptr<f16>,
-        places: Ptr<u8>, shifts: Ptr<f16>, out: Ptr<f16>, hidden: u32, resident: u32,
+        places: Ptr<u16>, shifts: Ptr<f16>, out: Ptr<f16>, hidden: u32, resident: u32, longest_span: u32, unused: u32,
     }
     struct GcnParams {
         rows: Ptr<u32>, tokens: Ptr<u32>, tree: Csr, alpha: Ptr<f16>, messages: Ptr<f16>, bias: Ptr<f32>,
@@ -115,6 +131,18 @@ mirror! {
         count: Ptr<u32>, pieces: Ptr<Extent>, mixed: Ptr<f32>, centre: Ptr<f32>, scale: Ptr<f32>, out: Ptr<f16>,
         width: u32, unused: u32,
     }
+
+    struct ChooseFrameParams {
+        tables: TargetTables, candidates: Ptr<Candidate>, keys: Ptr<f16>, biases: Ptr<f32>, out: Ptr<Decision>,
+    }
+    struct ScoreSpansParams {
+        tables: TargetTables, decisions: Ptr<Decision>, roles: Ptr<u32>, elements: Ptr<f16>, role_output: Layer,
+        spans: Ptr<f16>, pipelined: Pipelined, out: Ptr<SpanScores>, longest_span: u32, unused: u32,
+    }
+    struct LatticeParams {
+        count: Ptr<u32>, targets: Ptr<Target>, scores: Ptr<SpanScores>, out: Ptr<Decision>,
+        longest_span: u32, unused: u32,
+    }
 }
 
 /// The kernels, loaded on one device.
@@ -131,6 +159,9 @@ pub struct Kernels {
     layer_norm: Function,
     attention: Function,
     pool: Function,
+    choose_frame: Function,
+    score_spans: Function,
+    lattice: Function,
     shared_limit: usize,
     _module: Module,
 }
@@ -162,6 +193,9 @@ impl Kernels {
             layer_norm: module.function("layer_norm")?,
             attention: module.function("attention")?,
             pool: module.function("pool")?,
+            choose_frame: module.function("choose_frame")?,
+            score_spans: module.function("score_spans")?,
+            lattice: module.function("lattice")?,
             shared_limit,
             _module: module,
         })
@@ -182,8 +216,9 @@ impl Kernels {
     /// Sets `resident` to as much of the recurrent matrix as this device's shared memory holds.
     pub fn lstm(&self, sequences: usize, params: LstmParams) -> Launch {
         const CHUNKS_IN_REGISTERS: usize = 2;
+        const WALK_BYTES: usize = size_of::<Sequence>() + 2 * size_of::<u32>();
         let hidden = params.hidden as usize;
-        let (fixed, chunk_bytes) = (2 * TILE_BYTES + TILE * size_of::<Sequence>(), 4 * hidden / PANEL * PANEL_BYTES);
+        let (fixed, chunk_bytes) = (2 * TILE_BYTES + TILE * WALK_BYTES, 4 * hidden / PANEL * PANEL_BYTES);
         let wanted = (hidden / PANEL).saturating_sub(CHUNKS_IN_REGISTERS);
         let resident = wanted.min((self.shared_limit - fixed) / chunk_bytes);
         let params = LstmParams { resident: resident as u32, ..params };
@@ -222,10 +257,27 @@ impl Kernels {
     pub fn pool(&self, tokens: usize, params: PoolParams) -> Launch {
         warp_each(self.pool, tokens, params)
     }
+
+    pub fn choose_frame(&self, targets: usize, params: ChooseFrameParams) -> Launch {
+        Launch {
+            shared: (WARPS * MAX_WIDTH * size_of::<f16>()) as u32,
+            ..warp_each(self.choose_frame, targets, params)
+        }
+    }
+
+    pub fn score_spans(&self, targets: usize, params: ScoreSpansParams) -> Launch {
+        let shared = MAX_ELEMENTS * (2 * MAX_SCORER + PANEL + 4) * size_of::<f32>();
+        Launch::new(self.score_spans, [targets, 1], 8 * WARP, shared, params)
+    }
+
+    pub fn lattice(&self, targets: usize, params: LatticeParams) -> Launch {
+        const RECURRENCES: usize = 3;
+        let shared = RECURRENCES * (MAX_SENTENCE_TOKENS + 1) * size_of::<f64>() + MAX_SENTENCE_TOKENS;
+        Launch::new(self.lattice, [targets, 1], RECURRENCES * WARP, shared, params)
+    }
 }
 
 /// A launch with a warp for each item.
 fn warp_each(function: Function, items: usize, params: impl Pod) -> Launch {
-    const WARPS: usize = 4;
     Launch::new(function, [items.div_ceil(WARPS), 1], WARPS * WARP, 0, params)
 }

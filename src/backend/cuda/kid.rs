@@ -8,7 +8,7 @@ use half::f16;
 use super::bert::Bert;
 use super::driver::{Device, Launch, Ptr, Stream};
 use super::kernels::{Csr, DecodeParams, GcnParams, GemmParams, Kernels, MAX_WIDTH, RgcnParams};
-use super::layers::{Buffers, Dense, Encoder, Widths, Words, check_size, upload_rows};
+use super::layers::{Buffers, Dense, Encoder, OnDevice, Widths, Words, check_size, upload_rows};
 use super::layout::Layout;
 use super::pack::{self, Joined, columns, fold, pad, padded, stack, transpose, unbiased};
 use crate::Result;
@@ -18,7 +18,7 @@ use crate::model::network::{self, Linear, Matrix};
 const NAME: &str = "KID's decoder";
 
 pub struct Kid {
-    pub bert: Option<Bert>,
+    bert: Option<Bert>,
     encoder: Encoder,
     /// Without its bias, which is added after the gather.
     gcn: Dense,
@@ -27,7 +27,6 @@ pub struct Kid {
     token_parts: Dense,
     /// All that does not depend on the batch.
     decode: DecodeParams,
-    pub frames: usize,
 }
 
 impl Kid {
@@ -46,9 +45,7 @@ impl Kid {
         check_size("the hidden size of an FFN", widest_ffn, MAX_WIDTH)?;
         let width = padded(d_n.max(widest_ffn));
 
-        let target = Some((kid.target_layer, &kid.places));
-        let encoder = Encoder::upload(stream, "KID", words, &kid.features, &kid.layers, target)?;
-        let encoder = encoder.with_contexts(stream, &kid.context)?;
+        let encoder = Encoder::of_stack(stream, "KID", words, kid.stack())?;
         let gcn = encoder.states.spread_outputs(&encoder.states.spread_inputs(&kid.gcn));
 
         // Three layers read two vectors joined: `π ⊕ y`, `π ⊕ g` and `g ⊕ h`. Their halves go separate ways, and
@@ -83,17 +80,17 @@ impl Kid {
             bert: kid.bert.as_ref().map(|bert| Bert::upload(stream, bert)).transpose()?,
             encoder,
             decode,
-            frames: kid.fkg.frames(),
         })
     }
+}
 
-    pub fn widths(&self) -> Widths {
+impl OnDevice for Kid {
+    fn widths(&self) -> Widths {
         let own = self.encoder.widths().max(Widths { wide: self.token_parts.outputs, ..Widths::default() });
         self.bert.iter().map(Bert::widths).fold(own, Widths::max)
     }
 
-    /// The launches that lead from a block of sentences and targets to their decisions.
-    pub fn launches(&self, kernels: &Kernels, layout: &Layout, buffers: &Buffers) -> Vec<Launch> {
+    fn launches(&self, kernels: &Kernels, layout: &Layout, buffers: &Buffers) -> Vec<Launch> {
         let Buffers { input, narrow: [alpha, messages, h], wide: tokens, output, .. } = *buffers;
         let rows = layout.row_count.on(input);
         let gcn = GcnParams {
@@ -116,7 +113,7 @@ impl Kid {
             ..self.decode
         };
         let mut launches = self.bert.as_ref().map_or(Vec::new(), |bert| bert.launches(kernels, layout, buffers));
-        launches.extend(self.encoder.launches(kernels, layout, buffers));
+        launches.extend(self.encoder.launches(kernels, layout, buffers, &[]));
         launches.extend([
             kernels.gemm(layout.size, self.gcn.apply(rows, alpha, messages)),
             kernels.gcn(layout.size, gcn),

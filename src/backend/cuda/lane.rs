@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Gpu;
 use super::driver::{Graph, Pinned, Stream};
-use super::input::Job;
+use super::job::Job;
 use super::layers::Buffers;
 use super::layout::{Demand, MIN_SIZE};
 use crate::backend::Decision;
@@ -31,7 +31,7 @@ pub struct Lane {
 impl Lane {
     pub fn new(gpu: &Arc<Gpu>, size: usize) -> Result<Self> {
         // Room for the usual few candidates a target, and for some targets that compete over all frames.
-        let candidates = 4 * size + 8 * gpu.frames();
+        let candidates = 4 * size + 8 * gpu.frames;
         let (layout, widths) = (gpu.layout(size), gpu.widths());
         // A token's answer is smaller than a row's share of a decision.
         let (bytes_up, bytes_down) =
@@ -58,7 +58,7 @@ impl Lane {
     pub fn start<J: Job>(&mut self, job: &J, first: usize, floor: usize) -> Result<usize> {
         let (mut end, mut demand) = (first, Demand::default());
         while end < job.items()
-            && let more = demand + job.demand(end, first)
+            && let more = demand + job.demand(end, first, self.gpu.reads)
             && more.size() <= self.size
             && more.candidates <= self.candidates
         {

@@ -7,7 +7,7 @@ use super::driver::{Launch, Ptr, Stream};
 use super::kernels::{EmbedParams, Epilogue, GemmParams, Kernels, Layer, LstmParams, MAX_WIDTH, PANEL};
 use super::layout::Layout;
 use super::pack::{self, Joined, padded};
-use crate::model::network::{BiLstm, Linear, Matrix, Vectors};
+use crate::model::network::{BiLstm, Linear, Matrix, Stack, Vectors};
 use crate::{Error, Result};
 
 /// Refuses a size that the kernels have no room for.
@@ -110,6 +110,15 @@ impl Widths {
     }
 }
 
+/// A network whose weights are on the device.
+pub trait OnDevice: Send + Sync {
+    /// The room that a row needs.
+    fn widths(&self) -> Widths;
+
+    /// The launches that lead from a block to its answers.
+    fn launches(&self, kernels: &Kernels, layout: &Layout, buffers: &Buffers) -> Vec<Launch>;
+}
+
 /// The word vectors on the device, still as int8.
 #[derive(Debug, Clone, Copy)]
 pub struct Words {
@@ -145,15 +154,8 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    /// Uploads the encoder of the network called `name`. `target` is KID's `target_layer` and `places`.
-    pub fn upload(
-        stream: &mut Stream,
-        name: &str,
-        words: Words,
-        features: &Matrix,
-        layers: &[BiLstm],
-        target: Option<(usize, &Matrix)>,
-    ) -> Result<Self> {
+    /// Uploads the encoder of the network called `name`, which reads no target.
+    pub fn upload(stream: &mut Stream, name: &str, words: Words, features: &Matrix, layers: &[BiLstm]) -> Result<Self> {
         let hidden = layers[0][0].recurrent.columns;
         check_size(&format!("the hidden size of {name}'s LSTM"), hidden, MAX_WIDTH)?;
         let (embedding, states) = (Joined(words.size, features.columns), Joined(hidden, hidden));
@@ -165,21 +167,21 @@ impl Encoder {
             Ok((Dense::upload(stream, name, &input)?, upload_panels(stream, name, &recurrent)?))
         };
         let layers = layers.iter().enumerate().map(upload_layer).collect::<Result<_>>()?;
-        let upload_places = |(depth, places): (usize, &Matrix)| {
-            let shift = |direction, gate, place| places.row(place)[direction * 4 * hidden + gate];
-            Ok((depth, upload_rows(stream, name, &pack::transpose(&pack::by_gate(hidden, places.rows, shift)))?))
-        };
-        let target = target.map(upload_places).transpose()?;
-        Ok(Self { words, features, embedding, layers, target, contexts: Vec::new(), states })
+        Ok(Self { words, features, embedding, layers, target: None, contexts: Vec::new(), states })
     }
 
-    /// Makes it read each token's context from the second narrow buffer, through one of these for each layer.
-    pub fn with_contexts(self, stream: &mut Stream, contexts: &[Linear]) -> Result<Self> {
-        let upload = |(depth, context)| {
-            let input = if depth == 0 { self.embedding } else { self.states };
-            Dense::upload(stream, "KID's context", &input.spread_outputs(context))
+    /// Uploads one that reads a target, and perhaps each token's context, which it finds in the second narrow buffer.
+    pub fn of_stack(stream: &mut Stream, name: &str, words: Words, stack: Stack<'_>) -> Result<Self> {
+        let plain = Self::upload(stream, name, words, stack.features, stack.layers)?;
+        let (hidden, name) = (plain.states.0, &format!("{name}'s encoder"));
+        let shift = |direction, gate, place| stack.places.row(place)[direction * 4 * hidden + gate];
+        let shifts = upload_rows(stream, name, &pack::transpose(&pack::by_gate(hidden, stack.places.rows, shift)))?;
+        let upload_context = |(depth, context)| {
+            let input = if depth == 0 { plain.embedding } else { plain.states };
+            Dense::upload(stream, name, &input.spread_outputs(context))
         };
-        Ok(Self { contexts: contexts.iter().enumerate().map(upload).collect::<Result<_>>()?, ..self })
+        let contexts = stack.context.iter().enumerate().map(upload_context).collect::<Result<_>>()?;
+        Ok(Self { target: Some((stack.target_layer, shifts)), contexts, ..plain })
     }
 
     /// The room that it needs.
@@ -187,8 +189,9 @@ impl Encoder {
         Widths { narrow: self.embedding.width().max(self.states.width()), wide: 4 * self.states.width(), own_bytes: 0 }
     }
 
-    /// The launches that leave the last layer's states in the first narrow buffer.
-    pub fn launches(&self, kernels: &Kernels, layout: &Layout, buffers: &Buffers) -> Vec<Launch> {
+    /// The launches that leave the last layer's states in the first narrow buffer. Those of `on_first` run while the
+    /// first layer's are there, and may use the wide one.
+    pub fn launches(&self, kernels: &Kernels, layout: &Layout, buffers: &Buffers, on_first: &[Launch]) -> Vec<Launch> {
         let Buffers { input, narrow: [vectors, contexts, _], wide: gates, .. } = *buffers;
         let mut launches = vec![kernels.embed(
             layout.size,
@@ -221,6 +224,9 @@ impl Encoder {
             (params.count, params.sequences) = (count.on(input), sequences.on(input));
             params.hidden = padded(self.states.0) as u32;
             launches.push(kernels.lstm(layout.sequence_room(), params));
+            if depth == 0 {
+                launches.extend_from_slice(on_first);
+            }
         }
         launches
     }

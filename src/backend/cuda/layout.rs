@@ -6,8 +6,10 @@ use std::ops::{Add, Range};
 use bytemuck::Pod;
 
 use super::driver::Ptr;
-use super::kernels::{Extent, Piece, Queries, Sequence, Target, Token};
-use crate::backend::Candidate;
+use super::kernels::{Extent, Piece, Queries, Segmented, Sequence, Target, Token};
+use crate::backend::{Candidate, Limits, MAX_TOKEN_PIECES, PATH_STEPS, SpanSyntax};
+use crate::model::network::Network;
+use crate::model::segrnn::SegRnn;
 
 /// Graphs are built for the powers of two from this size up.
 pub const MIN_SIZE: usize = 64;
@@ -20,6 +22,43 @@ const ROWS_PER_SEQUENCE: usize = 4;
 pub const ROWS_PER_PIECE: usize = 2;
 /// `[CLS]`, one piece and `[SEP]`.
 const SHORTEST_WINDOW: usize = 3;
+/// A size has room for this many spans for each row, and for one path.
+pub const SPANS_PER_ROW: usize = 8;
+
+/// What a model reads beside the tokens and the targets.
+#[derive(Debug, Clone, Copy)]
+pub struct Reads {
+    /// KID does.
+    pub tree: bool,
+    /// BERT does.
+    pub pieces: bool,
+    /// The SegRNN does.
+    pub spans: Option<Spanning>,
+}
+
+impl Reads {
+    pub fn of(network: &Network) -> Self {
+        let spans = network.segrnn.as_ref().map(Spanning::of);
+        Self { tree: network.kid.is_some(), pieces: network.bert().is_some(), spans }
+    }
+}
+
+/// How a SegRNN reads spans.
+#[derive(Debug, Clone, Copy)]
+pub struct Spanning {
+    /// The most tokens in one.
+    pub longest: usize,
+    /// Whether each target has spans of its own. Otherwise it shares its sentence's.
+    pub each_target: bool,
+    /// Whether they come with syntax, and the targets with paths.
+    pub pipelined: bool,
+}
+
+impl Spanning {
+    pub fn of(net: &SegRnn) -> Self {
+        Self { longest: net.longest_span, each_target: net.target_layer == 0, pipelined: net.pipelined.is_some() }
+    }
+}
 
 /// The room that some sentences or targets take.
 #[derive(Debug, Clone, Copy, Default)]
@@ -27,16 +66,38 @@ pub struct Demand {
     pub rows: usize,
     pub sequences: usize,
     pub pieces: usize,
+    pub spans: usize,
+    pub paths: usize,
     /// A lane has its own bound on these, whatever the size.
     pub candidates: usize,
 }
 
 impl Demand {
+    /// The most that a batch within these limits takes. At worst every token is a sentence, and has all the pieces that
+    /// it may between two marks.
+    pub fn within(limits: Limits, reads: Reads) -> Self {
+        let Limits { tokens, targets, rows, .. } = limits;
+        let mut most = Self { rows, sequences: targets.max(tokens), ..Self::default() };
+        if reads.pieces {
+            most.pieces = tokens.saturating_mul(MAX_TOKEN_PIECES + 2);
+        }
+        if let Some(Spanning { longest, each_target, pipelined }) = reads.spans {
+            most.spans = longest.saturating_mul(if each_target { rows } else { tokens });
+            most.paths = if pipelined { rows.saturating_mul(2) } else { 0 };
+        }
+        most
+    }
+
     /// The smallest size that has this room.
     pub fn size(self) -> usize {
-        let sizes = [(self.rows, 1), (self.sequences, ROWS_PER_SEQUENCE), (self.pieces, ROWS_PER_PIECE)];
-        let size = sizes.into_iter().fold(MIN_SIZE, |size, (count, rows)| count.saturating_mul(rows).max(size));
-        size.checked_next_power_of_two().unwrap_or(usize::MAX)
+        let sizes = [
+            self.rows,
+            self.sequences.saturating_mul(ROWS_PER_SEQUENCE),
+            self.pieces.saturating_mul(ROWS_PER_PIECE),
+            self.spans.div_ceil(SPANS_PER_ROW),
+            self.paths,
+        ];
+        sizes.into_iter().fold(MIN_SIZE, usize::max).checked_next_power_of_two().unwrap_or(usize::MAX)
     }
 }
 
@@ -48,6 +109,8 @@ impl Add for Demand {
             rows: self.rows + other.rows,
             sequences: self.sequences + other.sequences,
             pieces: self.pieces + other.pieces,
+            spans: self.spans + other.spans,
+            paths: self.paths + other.paths,
             candidates: self.candidates + other.candidates,
         }
     }
@@ -93,11 +156,13 @@ impl<T: Pod> Section<T> {
     }
 }
 
-/// The arrays of a block. They depend on its size alone, so a graph can hold their addresses.
+/// The arrays of a block. They depend on its size and the model alone, so a graph can hold their addresses. Those that
+/// the model does not read are empty.
 #[derive(Debug, Clone, Copy)]
 pub struct Layout {
     /// The most rows, and the most tokens.
     pub size: usize,
+    pub reads: Reads,
     pub token_count: Section<u32>,
     pub sentence_count: Section<u32>,
     pub row_count: Section<u32>,
@@ -107,30 +172,44 @@ pub struct Layout {
     pub sentences: Section<Sequence>,
     /// For the front end alone. It shares its room with what follows.
     pub extents: Section<Extent>,
+    pub places: Section<u16>,
+    /// The targets, longest first.
+    pub sequences: Section<Sequence>,
+    pub targets: Section<Target>,
+
     pub tree_starts: Section<u32>,
     /// Counted over all tokens of the portion.
     pub tree_columns: Section<u32>,
     pub row_tokens: Section<u32>,
-    pub places: Section<u8>,
-    /// The targets, longest first.
-    pub sequences: Section<Sequence>,
-    pub targets: Section<Target>,
-    /// BERT's arrays, which are empty without one.
+
     pub piece_count: Section<u32>,
     pub query_count: Section<u32>,
     pub pieces: Section<Piece>,
     pub token_pieces: Section<Extent>,
     pub queries: Section<Queries>,
+
+    pub span_count: Section<u32>,
+    pub segmented: Section<Segmented>,
+    /// One from each token, or from each row.
+    pub span_sequences: Section<Sequence>,
+    pub span_syntax: Section<SpanSyntax>,
+    pub path_count: Section<u32>,
+    pub path_features: Section<u32>,
+    pub path_sequences: Section<Sequence>,
+    pub path_steps: Section<u16>,
+
     /// Last, since the size does not bound them.
     pub candidates: Section<Candidate>,
 }
 
 impl Layout {
-    pub fn new(size: usize, has_bert: bool) -> Self {
-        let (end, sequences) = (&mut 0, size / ROWS_PER_SEQUENCE);
-        let pieces = if has_bert { size / ROWS_PER_PIECE } else { 0 };
+    pub fn new(size: usize, reads: Reads) -> Self {
+        let (end, sequences, pieces) = (&mut 0, size / ROWS_PER_SEQUENCE, size / ROWS_PER_PIECE);
+        let pipelined = reads.spans.is_some_and(|spans| spans.pipelined);
+        let [tree, bert, spans, syntax] = [reads.tree, reads.pieces, reads.spans.is_some(), pipelined].map(usize::from);
         Self {
             size,
+            reads,
             token_count: Section::take(end, 1),
             sentence_count: Section::take(end, 1),
             row_count: Section::take(end, 1),
@@ -138,17 +217,25 @@ impl Layout {
             tokens: Section::take(end, size),
             sentences: Section::take(end, sequences),
             extents: Section::take(end, 0),
-            tree_starts: Section::take(end, size + 1),
-            tree_columns: Section::take(end, 3 * size),
-            row_tokens: Section::take(end, size),
             places: Section::take(end, size),
             sequences: Section::take(end, sequences),
             targets: Section::take(end, sequences),
-            piece_count: Section::take(end, has_bert.into()),
-            query_count: Section::take(end, has_bert.into()),
-            pieces: Section::take(end, pieces),
-            token_pieces: Section::take(end, pieces),
-            queries: Section::take(end, pieces / SHORTEST_WINDOW),
+            tree_starts: Section::take(end, tree * (size + 1)),
+            tree_columns: Section::take(end, tree * 3 * size),
+            row_tokens: Section::take(end, tree * size),
+            piece_count: Section::take(end, bert),
+            query_count: Section::take(end, bert),
+            pieces: Section::take(end, bert * pieces),
+            token_pieces: Section::take(end, bert * pieces),
+            queries: Section::take(end, bert * pieces / SHORTEST_WINDOW),
+            span_count: Section::take(end, spans),
+            segmented: Section::take(end, spans * sequences),
+            span_sequences: Section::take(end, spans * size),
+            span_syntax: Section::take(end, syntax * size * SPANS_PER_ROW),
+            path_count: Section::take(end, syntax),
+            path_features: Section::take(end, syntax * size),
+            path_sequences: Section::take(end, syntax * size),
+            path_steps: Section::take(end, syntax * size * PATH_STEPS),
             candidates: Section::take(end, 0),
         }
     }

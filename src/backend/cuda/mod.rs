@@ -1,33 +1,35 @@
 //! The CUDA back end: a batch goes up in one copy, one graph runs a whole network, and only decisions come back.
 //!
 //! From the bottom up: `driver` owns CUDA's objects, and `kernels` mirrors `kernels/*.cu`. `pack` and `layers` help
-//! `tagger`, `kid` and `bert` to turn a network into device weights and lists of launches. `input` writes a portion of
-//! a batch into a block as `layout` says, a `lane` runs it, and the `worker` deals the portions out. `docs/cuda.md` has
+//! `tagger`, `kid`, `bert` and `segrnn` to turn a network into device weights and lists of launches. The `worker` cuts
+//! a `job` into portions, `input` writes each into a block as `layout` says, and a `lane` runs it. `docs/cuda.md` has
 //! the whole picture.
 
 mod bert;
 mod canary;
 pub mod driver;
 mod input;
+mod job;
 pub mod kernels;
 mod kid;
 mod lane;
 pub mod layers;
 mod layout;
 pub mod pack;
+mod segrnn;
 mod tagger;
 mod worker;
 
 use std::sync::Arc;
 
-pub use input::Job;
+pub use job::Job;
 pub use kid::upload_relations;
 pub use worker::GpuWorker;
 
 use self::driver::{Device, Launch, Stream};
 use self::kernels::Kernels;
-use self::layers::{Buffers, Widths, Words};
-use self::layout::Layout;
+use self::layers::{Buffers, OnDevice, Widths, Words};
+use self::layout::{Layout, Reads};
 use super::{Engine, Worker};
 use crate::model::network::Network;
 use crate::{Error, Result};
@@ -47,8 +49,11 @@ pub fn open(network: &Network, ordinal: usize) -> Result<Arc<dyn Engine>> {
 pub struct Gpu {
     device: Arc<Device>,
     kernels: Arc<Kernels>,
-    tagger: tagger::Tagger,
-    kid: Option<kid::Kid>,
+    /// The front end, and then KID or the SegRNN if there is one.
+    networks: Vec<Box<dyn OnDevice>>,
+    reads: Reads,
+    /// How many frames there are.
+    frames: usize,
     /// Owns the memory of the weights.
     _stream: Stream,
 }
@@ -56,9 +61,6 @@ pub struct Gpu {
 impl Gpu {
     /// Uploads the weights and runs the RGCN. Unlike [`open`], it checks nothing.
     pub fn load(network: &Network, ordinal: usize) -> Result<Arc<Self>> {
-        if network.segrnn.is_some() {
-            return Err(Error::DeviceUnavailable("the CUDA back end cannot run the architecture segrnn".into()));
-        }
         let device = Device::open(ordinal)?;
         let kernels = Arc::new(Kernels::load(&device)?);
         Self::upload(device, kernels, network)
@@ -67,33 +69,31 @@ impl Gpu {
     fn upload(device: Arc<Device>, kernels: Arc<Kernels>, network: &Network) -> Result<Arc<Self>> {
         let mut stream = Stream::new(&device)?;
         let words = Words::upload(&mut stream, &network.vectors)?;
-        let tagger = tagger::Tagger::upload(&mut stream, words, &network.tagger)?;
-        let kid = network.kid.as_ref().map(|kid| kid::Kid::upload(&device, &kernels, &mut stream, words, kid));
-        Ok(Arc::new(Self { kid: kid.transpose()?, device, kernels, tagger, _stream: stream }))
-    }
-
-    fn frames(&self) -> usize {
-        self.kid.as_ref().map_or(0, |kid| kid.frames)
-    }
-
-    fn has_bert(&self) -> bool {
-        self.kid.as_ref().is_some_and(|kid| kid.bert.is_some())
+        let mut networks: Vec<Box<dyn OnDevice>> =
+            vec![Box::new(tagger::Tagger::upload(&mut stream, words, &network.tagger)?)];
+        let mut frames = 0;
+        if let Some(kid) = &network.kid {
+            networks.push(Box::new(kid::Kid::upload(&device, &kernels, &mut stream, words, kid)?));
+            frames = kid.fkg.frames();
+        } else if let Some(segrnn) = &network.segrnn {
+            networks.push(Box::new(segrnn::SegRnn::upload(&mut stream, words, segrnn)?));
+            frames = segrnn.frames.rows;
+        }
+        Ok(Arc::new(Self { device, kernels, networks, reads: Reads::of(network), frames, _stream: stream }))
     }
 
     fn layout(&self, size: usize) -> Layout {
-        Layout::new(size, self.has_bert())
+        Layout::new(size, self.reads)
     }
 
-    /// The room that a row needs in either network.
+    /// The room that a row needs in any network.
     fn widths(&self) -> Widths {
-        self.kid.iter().map(kid::Kid::widths).fold(self.tagger.widths(), Widths::max)
+        self.networks.iter().map(|network| network.widths()).fold(Widths::default(), Widths::max)
     }
 
-    /// The front end's launches for a portion of this size, and KID's if there is one.
+    /// Each network's launches for a portion of this size.
     fn launches(&self, size: usize, buffers: &Buffers) -> Vec<Vec<Launch>> {
-        let layout = self.layout(size);
-        let kid = self.kid.iter().map(|kid| kid.launches(&self.kernels, &layout, buffers));
-        [self.tagger.launches(&self.kernels, &layout, buffers)].into_iter().chain(kid).collect()
+        self.networks.iter().map(|network| network.launches(&self.kernels, &self.layout(size), buffers)).collect()
     }
 }
 

@@ -50,6 +50,12 @@ pub fn columns(from: &Matrix, range: Range<usize>) -> Matrix {
     matrix(from.rows, range.len(), |row, column| entry(from, row, range.start + column))
 }
 
+/// The layer that gives some of its outputs.
+pub fn rows(from: &Linear, range: Range<usize>) -> Linear {
+    let weight = matrix(range.len(), from.weight.columns, |row, column| entry(&from.weight, range.start + row, column));
+    Linear { weight, bias: from.bias[range].to_vec() }
+}
+
 /// Its transpose.
 pub fn transpose(from: &Matrix) -> Matrix {
     matrix(from.columns, from.rows, |row, column| entry(from, column, row))
@@ -70,6 +76,13 @@ pub fn fold(outer: &Matrix, inner: &Linear) -> Linear {
         }
     }
     folded
+}
+
+/// A layer's outputs for each row of a table.
+pub fn apply(layer: &Linear, table: &Matrix) -> Matrix {
+    let mut outputs = fold(table, &unbiased(transpose(&layer.weight))).weight;
+    outputs.data.iter_mut().zip(layer.bias.iter().cycle()).for_each(|(sum, bias)| *sum += bias);
+    outputs
 }
 
 /// The layer that gives all the parts' outputs, each part starting `height` after the one before, for `inputs` inputs.

@@ -4,7 +4,7 @@ use half::f16;
 
 use super::driver::{Launch, Ptr, Stream};
 use super::kernels::{Epilogue, GemmParams, Kernels, TagParams};
-use super::layers::{Buffers, Dense, Encoder, Widths, Words, upload_rows};
+use super::layers::{Buffers, Dense, Encoder, OnDevice, Widths, Words, upload_rows};
 use super::layout::Layout;
 use super::pack::{self, padded};
 use crate::Result;
@@ -26,7 +26,7 @@ pub struct Tagger {
 
 impl Tagger {
     pub fn upload(stream: &mut Stream, words: Words, tagger: &network::Tagger) -> Result<Self> {
-        let encoder = Encoder::upload(stream, NAME, words, &tagger.features, &tagger.layers, None)?;
+        let encoder = Encoder::upload(stream, NAME, words, &tagger.features, &tagger.layers)?;
         let hidden = Dense::upload(stream, NAME, &encoder.states.spread_inputs(&tagger.hidden))?;
         let pointers = pack::stack(&[&tagger.query, &tagger.key], padded(tagger.key.weight.rows), hidden.outputs);
         let tag_count = tagger.tag.weight.rows;
@@ -41,15 +41,16 @@ impl Tagger {
             reach: tagger.distance.len() / 2,
         })
     }
+}
 
-    pub fn widths(&self) -> Widths {
+impl OnDevice for Tagger {
+    fn widths(&self) -> Widths {
         self.encoder
             .widths()
             .max(Widths { narrow: self.hidden.outputs.max(self.pointers.outputs), ..Widths::default() })
     }
 
-    /// The launches that lead from a block of tokens to their tags and heads.
-    pub fn launches(&self, kernels: &Kernels, layout: &Layout, buffers: &Buffers) -> Vec<Launch> {
+    fn launches(&self, kernels: &Kernels, layout: &Layout, buffers: &Buffers) -> Vec<Launch> {
         let Buffers { input, narrow: [states, u, pointers], output, .. } = *buffers;
         let count = layout.token_count.on(input);
         let tag = TagParams {
@@ -66,7 +67,7 @@ impl Tagger {
             key_width: self.pointers.outputs as u32 / 2,
             reach: self.reach as u32,
         };
-        let mut launches = self.encoder.launches(kernels, layout, buffers);
+        let mut launches = self.encoder.launches(kernels, layout, buffers, &[]);
         launches.extend([
             kernels.gemm(layout.size, GemmParams { epilogue: Epilogue::RELU, ..self.hidden.apply(count, states, u) }),
             kernels.gemm(layout.size, self.pointers.apply(count, u, pointers)),

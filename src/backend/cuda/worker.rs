@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::Gpu;
 use super::driver::{Launch, Stream};
-use super::input::Job;
+use super::job::Job;
 use super::lane::Lane;
 use super::layout::{Demand, MAX_SIZE, MIN_SIZE};
-use crate::backend::{Batch, Decision, Limits, MAX_TOKEN_PIECES, Tagged, Tokens, Worker};
+use crate::backend::{Batch, Decision, Limits, Tagged, Tokens, Worker};
 use crate::{Error, Result};
 
 /// Runs batches on a [`Gpu`].
@@ -50,12 +50,13 @@ impl GpuWorker {
     fn run<J: Job>(&mut self, job: &J, out: &mut Vec<J::Answer>) -> Result<()> {
         self.gpu.device.check()?;
         out.clear();
-        let least = (0..job.items()).map(|item| job.demand(item, item).size()).max().unwrap_or(MIN_SIZE);
+        let least =
+            (0..job.items()).map(|item| job.demand(item, item, self.gpu.reads).size()).max().unwrap_or(MIN_SIZE);
         let ran = if least > MAX_SIZE {
             // Only a sentence of thousands of word pieces is this large, and its lane is too large to keep.
             take_turns(&mut [Lane::new(&self.gpu, least)?], job, self.floor, out)
         } else {
-            self.reserve(job.whole_demand().size(), least)?;
+            self.reserve(job.whole_demand(self.gpu.reads).size(), least)?;
             // After a failure work may still be under way, and must not be taken for the next batch's.
             take_turns(&mut self.lanes, job, self.floor, out).inspect_err(|_| self.lanes.clear())
         };
@@ -66,7 +67,7 @@ impl GpuWorker {
     /// repeated, one by one in their order.
     pub fn launches<J: Job>(&mut self, job: &J) -> Result<Option<(&Stream, Vec<Launch>)>> {
         self.run(job, &mut Vec::new())?;
-        let size = job.whole_demand().size();
+        let size = job.whole_demand(self.gpu.reads).size();
         let lane = self.lanes.first().filter(|lane| size <= lane.size);
         Ok(lane.map(|lane| (&lane.stream, self.gpu.launches(size, &lane.buffers).swap_remove(J::GRAPH))))
     }
@@ -90,16 +91,16 @@ impl Worker for GpuWorker {
     }
 
     fn parse(&mut self, batch: &Batch, out: &mut Vec<Decision>) -> Result<()> {
-        self.gpu.kid.as_ref().ok_or_else(|| Error::Model("this model has only a front end".into()))?;
+        if self.gpu.networks.len() <= Batch::GRAPH {
+            return Err(Error::Model("this model has only a front end".into()));
+        }
         self.run(batch, out)
     }
 
     fn warm_up(&mut self, limits: Limits) -> Result<()> {
         self.gpu.device.check()?;
         self.ceiling = 2 * MAX_SIZE;
-        // At worst, every token to tag is a sentence, and has all the pieces that it may between its two marks.
-        let pieces = if self.gpu.has_bert() { limits.tokens.saturating_mul(MAX_TOKEN_PIECES + 2) } else { 0 };
-        let most = Demand { rows: limits.rows, sequences: limits.targets.max(limits.tokens), pieces, candidates: 0 };
+        let most = Demand::within(limits, self.gpu.reads);
         self.reserve(most.size(), Demand { rows: limits.sentence_tokens, ..Demand::default() }.size())?;
         self.lanes.iter().try_for_each(|lane| lane.stream.synchronise())
     }

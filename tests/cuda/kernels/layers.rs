@@ -1,10 +1,12 @@
 //! The kernels that every network has.
 
 use bytemuck::Zeroable;
+use kid::backend::Spans;
 use kid::backend::cuda::driver::Ptr;
 use kid::backend::cuda::kernels::*;
 use kid::backend::cuda::layers::{Dense, upload_panels};
 use kid::backend::cuda::pack::{self, padded};
+use kid::model::network::Matrix;
 
 use super::{assert_near, dot, on_each_bench};
 
@@ -99,6 +101,23 @@ fn gemm_adds_to_an_f32_residual_beyond_the_range_of_f16() {
     });
 }
 
+/// One direction's state after each step, given the part of each step's gates that is not recurrent.
+fn lstm(weights: &Matrix, direction: usize, steps: impl Iterator<Item = Vec<f32>>) -> Vec<Vec<f32>> {
+    let hidden = weights.columns;
+    let (mut state, mut cells) = (vec![0.0; hidden], vec![0.0; hidden]);
+    let step = |given: Vec<f32>| {
+        let unit = |(unit, cell): (usize, &mut f32)| {
+            let gate = |at: usize| given[at] + dot(weights.row(at), &state);
+            let [i, f, g, o] = [0, 1, 2, 3].map(|kind| gate(4 * (direction * hidden + unit) + kind));
+            *cell = *cell / (1.0 + (-f).exp()) + g.tanh() / (1.0 + (-i).exp());
+            cell.tanh() / (1.0 + (-o).exp())
+        };
+        state = cells.iter_mut().enumerate().map(unit).collect();
+        state.clone()
+    };
+    steps.map(step).collect()
+}
+
 #[test]
 fn lstm_runs_both_directions_wherever_its_weights_lie() {
     // In registers alone; in shared memory too; and, at the largest size, partly in global memory on every GPU.
@@ -111,25 +130,19 @@ fn lstm_runs_both_directions_wherever_its_weights_lie() {
             }
             let gates = bench.table(if enters { 7 } else { rows }, 8 * hidden, 2.0);
             let (shifts, weights) = (bench.table(3, 8 * hidden, 1.0), bench.table(8 * hidden, hidden, 0.15));
-            let places: Vec<_> = (0..rows).map(|_| bench.random.below(3) as u8).collect();
+            let places: Vec<_> = (0..rows).map(|_| bench.random.below(3) as u16).collect();
 
             let mut expected = pack::matrix(rows, 2 * hidden, |_, _| 0.0);
             for (sequence, direction) in sequences.iter().flat_map(|sequence| [(sequence, 0), (sequence, 1)]) {
-                let (mut state, mut cells) = (vec![0.0; hidden], vec![0.0; hidden]);
-                for step in 0..sequence.length {
-                    let position = [step, sequence.length - 1 - step][direction];
+                let positions = (0..sequence.length).map(|step| [step, sequence.length - 1 - step][direction]);
+                let given = |position: u32| {
                     let (row, token) = ((sequence.row + position) as usize, (sequence.token + position) as usize);
-                    let given = |at: usize| match enters {
-                        true => gates.row(token)[at] + shifts.row(places[row].into())[at],
-                        false => gates.row(row)[at],
-                    };
-                    let unit = |(unit, cell): (usize, &mut f32)| {
-                        let gate = |at: usize| given(at) + dot(weights.row(at), &state);
-                        let [i, f, g, o] = [0, 1, 2, 3].map(|kind| gate(4 * (direction * hidden + unit) + kind));
-                        *cell = *cell / (1.0 + (-f).exp()) + g.tanh() / (1.0 + (-i).exp());
-                        cell.tanh() / (1.0 + (-o).exp())
-                    };
-                    state = cells.iter_mut().enumerate().map(unit).collect();
+                    let shifted =
+                        gates.row(if enters { token } else { row }).iter().zip(shifts.row(places[row].into()));
+                    shifted.map(|(gate, shift)| if enters { gate + shift } else { *gate }).collect()
+                };
+                for (position, state) in positions.clone().zip(lstm(&weights, direction, positions.map(given))) {
+                    let row = (sequence.row + position) as usize;
                     expected.data[(2 * row + direction) * hidden..][..hidden].copy_from_slice(&state);
                 }
             }
@@ -142,9 +155,40 @@ fn lstm_runs_both_directions_wherever_its_weights_lie() {
                 shifts: bench.rows(&shifts),
                 out: bench.room(expected.data.len()),
                 hidden: hidden as u32,
-                resident: 0,
+                ..Zeroable::zeroed()
             };
             bench.expect(&bench.kernels.lstm(24, params), params.out, &expected);
         }
+    });
+}
+
+#[test]
+fn lstm_gives_each_span_what_it_would_read_alone() {
+    on_each_bench(|bench| {
+        let (hidden, longest, lengths) = (32, 5, [1, 13, 5, 2, 6]);
+        let (gates, weights) = (bench.table(27, 8 * hidden, 2.0), bench.table(8 * hidden, hidden, 0.3));
+        let (mut sequences, mut expected) = (Vec::new(), Matrix { rows: 0, columns: 2 * hidden, data: Vec::new() });
+        for length in lengths {
+            let first = sequences.len();
+            let sequence = Sequence { token: first as u32, row: expected.rows as u32, length: length as u32 };
+            sequences.resize(first + length, sequence);
+            for span in Spans::new(length, longest).iter() {
+                let given = span.map(|token| gates.row(first + token).to_vec());
+                expected.data.extend(lstm(&weights, 0, given.clone()).pop().unwrap());
+                expected.data.extend(lstm(&weights, 1, given.rev()).pop().unwrap());
+                expected.rows += 1;
+            }
+        }
+        let params = LstmParams {
+            count: bench.count(sequences.len()),
+            sequences: bench.up(&sequences),
+            gates: bench.rows(&gates),
+            weights: upload_panels(&mut bench.stream, "a test", &weights).unwrap(),
+            out: bench.room(expected.data.len()),
+            hidden: hidden as u32,
+            longest_span: longest as u32,
+            ..Zeroable::zeroed()
+        };
+        bench.expect(&bench.kernels.lstm(64, params), params.out, &expected);
     });
 }

@@ -3,6 +3,7 @@
 mod bert;
 mod layers;
 mod pointers;
+mod segrnn;
 
 use bytemuck::Pod;
 use half::f16;

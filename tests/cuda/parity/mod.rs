@@ -1,6 +1,7 @@
 //! Whole networks against the reference, which is forced through the GPU's own choices.
 
 mod bert;
+mod segrnn;
 
 use kid::MAX_SENTENCE_TOKENS;
 use kid::backend::synthetic::{self, Sizes};
@@ -25,12 +26,15 @@ fn assert_near(what: &str, deviation: verify::Deviation) {
 
 /// Checks both networks on sentences of these numbers of tokens and targets.
 fn check(sizes: &Sizes, sentences: &[(usize, usize)]) {
-    let network = synthetic::network(sizes, 3);
+    let mut network = synthetic::network(sizes, 3);
+    let batch = synthetic::batch(&network, sentences, 5);
+    synthetic::ensure_segments(&mut network, &batch);
     let mut worker = worker(&network);
     let tokens = synthetic::tokens(&network, &sentences.iter().map(|shape| shape.0).collect::<Vec<_>>(), 4);
     assert_near("tags", verify::tags(&network, &tokens, &tag(&mut *worker, &tokens)));
-    let batch = synthetic::batch(&network, sentences, 5);
-    assert_near("decisions", verify::decisions(&network, &batch, &parse(&mut *worker, &batch)));
+    let decisions = parse(&mut *worker, &batch);
+    assert_near("decisions", verify::decisions(&network, &batch, &decisions));
+    assert!(decisions.iter().any(|decision| decision.step_count > 0));
 }
 
 /// Checks that sentences of these lengths agree with the reference, and are the same alone and in every order.

@@ -13,7 +13,9 @@ fn sentences_agree_with_the_reference_and_are_the_same_alone_and_in_every_order(
     for sizes in [Sizes::SMALL_SEGRNN, Sizes::SMALL_PIPELINED] {
         let mut network = synthetic::network(&sizes, 2);
         // Unless the spans differ more than the roles do, every token is a segment of its own.
-        network.segrnn.as_mut().unwrap().span.weight.data.iter_mut().for_each(|weight| *weight *= 8.0);
+        let segrnn = network.segrnn.as_mut().unwrap();
+        segrnn.span.weight.data.iter_mut().for_each(|weight| *weight *= 8.0);
+        segrnn.elements.data.iter_mut().for_each(|number| *number /= 3.0);
         let sample = synthetic::batch(&network, &[(10, 2); 4], 0);
         synthetic::ensure_segments(&mut network, &sample);
         let decisions = check_invariance(&network, [1, 2, 5, 6, 7, 33, 1, 90, 12, 8]);

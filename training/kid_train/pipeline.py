@@ -24,6 +24,7 @@ CREDITS = [
     "Text for the front end: MASC, American National Corpus project; free, also for commercial use",
     "Text for the front end: books from Project Gutenberg, and State of the Union addresses; public domain",
 ]
+TAUGHT = "Further frames: model-labelled, in sentences of FrameNet and MASC"
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ class Pipeline:
 
         say("fitting the target filter")
         model.targets = target_filter.train(self.engine, front_end, full_text)
-        return self.finish(model, {"name": "KID", "recipe": asdict(self.recipe), "data": CREDITS}, out)
+        data = [*CREDITS, TAUGHT] if lessons.taught else CREDITS
+        return self.finish(model, {"name": "KID", "recipe": asdict(self.recipe), "data": data}, out)
 
     def finish(self, model: Model, card: Record, out: Path, *, borrow: bool = False) -> Record:
         """Calibrates the model and scores it on dev, then writes it with its card."""
@@ -87,7 +89,10 @@ class Pipeline:
             model.ontology, model.kid, model.bert = self.ontology(), None, None
         elif model.kid is None or model.bert or model.ontology != self.ontology():
             raise TrainingError(f"--start takes a KID without BERT, trained on this FrameNet, and {start} is none")
-        model.card = {key: value for key, value in model.card.items() if key in ("agreement_with_teacher", "data")}
+        card = model.card
+        model.card = {key: value for key, value in card.items() if key in ("agreement_with_teacher", "data")}
+        if start and "recipe" in card:
+            model.card["earlier_recipes"] = [*card.get("earlier_recipes", []), card["recipe"]]
         model_file.save(replace(model, kid=None), path)
         return path, model
 

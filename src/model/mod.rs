@@ -7,6 +7,7 @@ pub mod csr;
 pub mod file;
 pub mod fkg;
 pub mod hub;
+mod layers;
 pub mod network;
 pub mod rows;
 pub mod segrnn;

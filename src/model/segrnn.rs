@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::file::{bilstm, bilstms, ffn, linear, number_setting, target_layer};
 use super::fkg::element_nodes;
+use super::layers::{bilstm, bilstms, ffn, linear, number_setting, target_layer};
 use super::network::{BiLstm, Ffn, Linear, Matrix, PLACES, Stack};
 use super::rows::Rows;
 use super::tensors::{ANY, Tensors, fault};

@@ -1,4 +1,4 @@
-//! One thread's way through the two networks.
+//! One thread's way through the front end and the parser.
 
 use super::Deadline;
 use super::draft::Draft;
@@ -87,7 +87,7 @@ impl Lane {
         Ok(drafts.iter().zip(words).map(analyse).collect())
     }
 
-    /// KID or the SegRNN, in batches of bounded size. Only a sentence too large for any batch has its targets in several.
+    /// KID or the SegRNN, in batches of bounded size. Only a sentence too large for any batch spans several.
     fn find_frames(
         &mut self,
         model: &Model,

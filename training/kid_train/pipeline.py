@@ -77,7 +77,9 @@ class Pipeline:
         model.calibration = calibration.fit(self.engine, draft, dev)
         model_file.save(model, draft)
         scores = {name: x for name, x in self.engine.evaluate(draft, dev).items() if isinstance(x, float)}
-        model.card |= card | {"dev": scores}
+        # The figures from plain text change with the lender's target filter, so a borrower's card leaves them out.
+        lasting = {name: x for name, x in scores.items() if not (borrow and name.startswith(("target", "end_to_end")))}
+        model.card |= card | {"dev": lasting}
         model_file.save(model, out, borrow=borrow)
         return scores
 

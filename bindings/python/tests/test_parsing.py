@@ -44,7 +44,7 @@ def test_records_give_the_command_lines_answer(files, command_line, options, fla
     assert "Ghosting" in answer or "min_score" in options
 
 
-@pytest.mark.parametrize("model", ["bert"])
+@pytest.mark.parametrize("model", ["bert", "segrnn-none", "segrnn-dependency", "segrnn-constituency"])
 def test_the_other_architectures_give_the_command_lines_answer(files, command_line, model):
     weights = files.root / f"tests/models/v1-{model}.safetensors"
     parser = pickle.loads(pickle.dumps(kid.Parser(weights, device="cpu", bert=files.bert)))

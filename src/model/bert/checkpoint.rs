@@ -7,8 +7,8 @@ use std::time::SystemTime;
 use serde_json::Value;
 
 use super::{Bert, Embeddings, Layer, Norm, Shape, Weights, WordPiece};
-use crate::model::file::linear;
 use crate::model::hub;
+use crate::model::layers::linear;
 use crate::model::network::{Linear, Matrix};
 use crate::model::tensors::{ANY, Tensors, fault};
 use crate::{Error, ModelOptions, Result};

@@ -15,7 +15,7 @@ use kid::{Device, Model, ModelOptions, Options};
 
 const SMALL_MODEL: &str = "tests/models/v1-target-layer-1.safetensors";
 /// Each is `tests/models/v1-NAME.safetensors`.
-const OTHER_MODELS: &[&str] = &["bert"];
+const OTHER_MODELS: &[&str] = &["bert", "segrnn-none", "segrnn-dependency", "segrnn-constituency"];
 const RECORDS: &str = "bindings/testdata/records.jsonl";
 
 fn path(file: &str) -> String {

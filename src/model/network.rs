@@ -59,7 +59,7 @@ pub struct Lstm {
 /// A BiLSTM layer: forward, then backward. Its output is their states, joined in that order.
 pub type BiLstm = [Lstm; 2];
 
-/// The frozen word vectors that both networks read. Row 0 stands for unknown words.
+/// The frozen word vectors that every network reads. Row 0 stands for unknown words.
 #[derive(Debug, Clone)]
 pub struct Vectors {
     /// The size of a vector.

@@ -1,4 +1,4 @@
-"""The layers that both networks use. Their parameters' names are those of the model file."""
+"""The layers that every network uses. Their parameters' names are those of the model file."""
 
 import torch
 from torch import Tensor, nn

@@ -1,4 +1,4 @@
-//! The small pieces that both networks are made of.
+//! The small pieces that the networks are made of.
 
 use std::sync::Arc;
 

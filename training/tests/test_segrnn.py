@@ -160,6 +160,7 @@ def test_the_scaffold_learns_a_treebanks_phrases(segrnn, tmp_path):
     before, after = (torch.load(tmp_path / f"{phase}.pt")["network"] for phase in ("pretraining", "tuning"))
     assert not before["scaffold.output.bias"].equal(after["scaffold.output.bias"])
     assert "treebank trees" in model_file.load(tmp_path / "model").card["data"][-1]
+    assert segrnn("delta=0.5", flags=["--treebank", tmp_path / "trees"]) == 2, "it resumed another recipe"
 
 
 def test_wrong_settings_are_named(segrnn, tmp_path, capsys):

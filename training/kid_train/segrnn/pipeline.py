@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from .. import kid_training, teacher
-from ..files import Record, TrainingError, say, write_records
+from ..files import Record, TrainingError, read_records, say, write_records
 from ..fkg import Graph
 from ..pipeline import CREDITS, Pipeline
 from . import file, training, treebank
@@ -20,6 +20,7 @@ def run(pipeline: Pipeline, recipe: Recipe, trees: Path | None, out: Path) -> Re
     if trees and not (sentences and recipe.delta and recipe.syntax == "none"):
         raise TrainingError(f"--treebank needs bracketed trees in {trees}, a delta above 0, and no pipelined syntax")
     work, (front_end, model) = pipeline.work, pipeline.base(pipeline.work)
+    claim(work, recipe, trees)
     splits = ["train", *(["exemplars"] if recipe.pretraining.epochs or recipe.replay else [])]
     if recipe.syntax != "none":
         pipeline = with_syntax(pipeline, [*splits, "dev", "test"])
@@ -33,6 +34,15 @@ def run(pipeline: Pipeline, recipe: Recipe, trees: Path | None, out: Path) -> Re
     model.segrnn, model.senses = file.part(network), kid_training.priors(network, lessons.senses)
     data = CREDITS + ([f"Phrases for the scaffold: the treebank {trees.name}, under its own licence"] if trees else [])
     return pipeline.finish(model, {"name": "SegRNN", "recipe": asdict(recipe), "data": data}, out, borrow=True)
+
+
+def claim(work: Path, recipe: Recipe, trees: Path | None) -> None:
+    """Refuses to resume from another variant's checkpoints. Each of those knows only its own phase's settings."""
+    path = work / "variant.jsonl"
+    variant = asdict(recipe) | {"pretraining": None, "tuning": None, "treebank": trees and trees.name}
+    if path.exists() and any(work.glob("*.pt")) and list(read_records(path)) != [variant]:
+        raise TrainingError(f"{work} has the checkpoints of another recipe; remove them, or use another --work")
+    write_records(path, [variant])
 
 
 def with_syntax(pipeline: Pipeline, splits: list[str]) -> Pipeline:

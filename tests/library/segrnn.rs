@@ -168,3 +168,15 @@ fn places_count_the_distance_to_the_target() {
     let far = features::distances(100, &[0]);
     assert_eq!([16, 17, 20, 21, 99].map(|token| far[token]), [33, 35, 35, 37, 47]);
 }
+
+#[test]
+#[cfg(feature = "bundled-model")]
+fn the_shipped_model_is_small_and_parses_plain_text() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/weights/segrnn.safetensors");
+    assert!(std::fs::metadata(path).unwrap().len() <= 4 << 20);
+    let model = Model::open_with(path, on_cpu()).unwrap();
+    assert!(model.self_check().unwrap().within(tolerance(Precision::Int8)));
+    let frames = model.parser(Options::default()).unwrap().parse("He received the book.").unwrap().remove(0).frames;
+    let elements: Vec<_> = frames[0].elements.iter().map(|element| (&element.name[..], &element.text[..])).collect();
+    assert_eq!((&frames[0].name[..], elements), ("Receiving", vec![("Recipient", "He"), ("Theme", "the book")]));
+}

@@ -102,5 +102,5 @@ class SegRnn(Stack):
         elements = self.drop(F.embedding_bag(self.element_rows[roles], self.elements, mode="sum"))
         outputs = self.role(torch.cat([shared.index_select(0, owners), elements], dim=-1))
         shifts, weights, bias = outputs.split(hidden.shape[2], dim=1)
-        scores: Tensor = SegmentScores.apply(hidden, shifts, weights, owners)  # type: ignore[no-untyped-call]
-        return scores + bias
+        scores: Tensor = SegmentScores.apply(hidden, shifts, weights, owners) + bias
+        return scores

@@ -109,7 +109,7 @@ def span_states(layer: nn.LSTM, h: Tensor, spans: Spans) -> list[Tensor]:
             name: layer.get_parameter(f"{name}_l0{suffix}") for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
         }
         products = F.linear(tokens, weight["weight_ih"], weight["bias_ih"] + weight["bias_hh"])
-        states: Tensor = SpanLstm.apply(products, weight["weight_hh"], spans, bool(suffix))  # type: ignore[no-untyped-call]
+        states: Tensor = SpanLstm.apply(products, weight["weight_hh"], spans, bool(suffix))
         return states
 
     tokens = h.transpose(0, 1).contiguous()

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -18,7 +19,6 @@ from ours import Program, Record, Timing
 
 from kid_train.engine import Engine
 from kid_train.peer import Peer
-from kid_train.segrnn.peer import Peer as SegRnnPeer
 
 VERSIONS = f"PyTorch {torch.__version__}, ONNX Runtime {onnxruntime.__version__}"
 # Calls, each with its sentences' length.
@@ -47,7 +47,8 @@ def torch_calls(program: Program, *, paper: bool = False) -> Calls:
     return calls_of(Peer(program.weights, paper=paper), program)
 
 
-def calls_of(peer: Peer | SegRnnPeer, program: Program) -> Calls:
+def calls_of(peer: Any, program: Program) -> Calls:
+    """The same for either model's `Peer`."""
     torch.set_num_threads(1)
     batches = zip(program.shapes, peer.prepare(Engine(program.path), program.records), strict=True)
     return [(tokens, partial(peer.parse, batch)) for (tokens, _), batch in batches]

@@ -59,7 +59,7 @@ def arguments() -> argparse.ArgumentParser:
     add("--taught-by", type=Path, metavar="FILE", help="also pretrain on plain text that this model labels")
 
     add = with_corpus(
-        "bert", "make KID (BERT) from a KID", "the model file to write", BERT_PRESETS, "adapters"
+        "bert", "make KID (BERT) from a KID", "the model file to write", BERT_PRESETS, "frozen"
     ).add_argument
     add("--start", type=Path, default=BUNDLED, help="the KID to start from (default: the checkout's)")
     add("--bert", default="google-bert/bert-base-uncased", help="a repository on Hugging Face's hub, or a folder")

@@ -47,7 +47,7 @@ class Phase:
 
 @dataclass(frozen=True)
 class Recipe:
-    """All that decides what a model file holds, besides the data. The defaults made the bundled model."""
+    """All that decides what a model file holds, besides the data. The defaults are the bundled model's first stage."""
 
     seed: int = 1
     words: int = 45_000
@@ -66,9 +66,20 @@ class Recipe:
 TABLE_7 = Phase(
     100, 32, 1e-4, 0.25, final_rate=1, weight_decay=0, stair_epochs=30, frame_weight=1 / 3, open_frame_weight=0
 )
+FURTHER = replace(Recipe.pretraining, epochs=1, batch=160, rate=1e-3, decay_from=0.2)
+NO_TUNING = replace(Recipe.tuning, epochs=0)
 PRESETS = {
     "bundled": Recipe(),
     "paper": Recipe(kid_sizes=PAPER_SIZES, pretraining=replace(TABLE_7, epochs=30), tuning=TABLE_7, replay=0),
+    # These three go on from a trained KID, the last two with a teacher. `docs/training.md` has their order.
+    "review": Recipe(seed=2, pretraining=FURTHER, tuning=NO_TUNING),
+    "student": Recipe(seed=3, pretraining=FURTHER, tuning=replace(Recipe.tuning, epochs=3, rate=3e-4, dropout=0.25)),
+    "polish": Recipe(
+        seed=4,
+        pretraining=replace(FURTHER, rate=7e-4, dropout=0.1, decay_from=0.05, final_rate=0),
+        tuning=NO_TUNING,
+        taught_replay=0.25,
+    ),
     # A narrow KID on the full text alone: a few minutes on one core, for comparisons.
     "short": Recipe(
         kid_sizes=KidSizes(features=64, hidden=96, node=128, ffn=128),
@@ -88,15 +99,16 @@ class BertRecipe:
     mixed_layers: int = 5  # a token's context starts as the mean of the top ones
     exemplars: int = 50_000
     pretraining: Phase = Phase(epochs=3, batch=128, rate=1.2e-3, dropout=0.15, final_rate=0.1)
-    tuned_layers: int = 5  # the top ones; 0 leaves BERT frozen
+    tuned_layers: int = 0  # how many of the top ones learn in tuning
     rank: int = 16  # of their adapters; 0 tunes all of their weights
     bert_rate: float = 7e-4
-    tuning: Phase = Phase(epochs=3, batch=80, rate=3e-4, dropout=0.25, decay_from=0.2)
+    tuning: Phase = Phase(epochs=2, batch=80, rate=4e-4, dropout=0.25, decay_from=0.2)
     replay: float = 0.2
 
 
 BERT_PRESETS = {
-    "adapters": BertRecipe(),
+    "frozen": BertRecipe(),
+    "adapters": BertRecipe(tuned_layers=5, tuning=replace(BertRecipe.tuning, epochs=3, rate=3e-4)),
     # Full fine-tuning, at the rate of the paper's Table 8. It wants a GPU, and the exemplars' contexts take 6 GiB.
     "full": BertRecipe(
         layers=12,

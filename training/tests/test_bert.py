@@ -61,7 +61,7 @@ def test_full_fine_tuning_writes_a_bert_of_its_own(engine, home, trained, tmp_pa
     assert set(model_file.load(path).bert.tensors) == {"mix", "centre", "scale"}
     assert_the_engine_reads_what_pytorch_does(engine, home, path, tmp_path / "check")
     with pytest.raises(TrainingError):
-        replace(engine, bert=TINY_BERT).output("inspect", "--weights", path)
+        replace(engine, bert=TINY_BERT).output("--text", "He got it.", "--weights", path)
 
 
 def test_more_layers_than_bert_has_are_refused(home, trained, tmp_path, capsys):

@@ -53,7 +53,7 @@ def main() -> None:
     print(text)
     if args.update_docs:
         between_marks = rf"(?s)(?<=<!-- figures: {args.model} -->\n).*?(?=<!-- end of figures -->)"
-        page = re.sub(between_marks, lambda _: f"\n{text}\n\n", PAGE.read_text(encoding="utf-8"))
+        page = re.sub(between_marks, lambda _: f"\n{text}\n\n", PAGE.read_text(encoding="utf-8"), count=1)
         PAGE.write_text(page, encoding="utf-8")
 
 

@@ -48,6 +48,14 @@ def by_length(items: Iterable[T], length: Callable[[T], int], size: Callable[[T]
     return [batch for group in groups.values() for batch in pack(group, size, least)]
 
 
+def with_replay(
+    full_text: list[T], exemplars: list[T], share: float, targets: Callable[[T], int]
+) -> Callable[[random.Random], list[T]]:
+    """A few exemplars in each epoch of tuning keep alive the frames that the full text lacks."""
+    count = min(len(exemplars), round(share * sum(map(targets, full_text))))
+    return lambda chance: full_text + chance.sample(exemplars, count)
+
+
 def plan(
     epoch: Callable[[random.Random], Sequence[T]],
     length: Callable[[T], int],

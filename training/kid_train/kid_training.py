@@ -62,9 +62,7 @@ Epoch = Callable[[random.Random], Sequence[Example]]
 
 
 def with_replay(full_text: list[Example], exemplars: list[Example], share: float) -> Epoch:
-    """A few exemplars in each epoch of tuning keep alive the frames that the full text lacks."""
-    count = min(len(exemplars), round(share * sum(len(example.targets) for example in full_text)))
-    return lambda chance: full_text + chance.sample(exemplars, count)
+    return fitting.with_replay(full_text, exemplars, share, lambda example: len(example.targets))
 
 
 def plan(epoch: Epoch, phase: Phase, seed: int) -> list[list[list[Example]]]:

@@ -57,11 +57,13 @@ def run(pipeline: Pipeline, recipe: BertRecipe, source: Source, out: Path) -> Re
     epoch = kid_training.with_replay(text, cached_exemplars, recipe.replay)
     fit(kid, reader, epoch, recipe.tuning, recipe, work / "tuning.pt")
 
+    pin = model.bert.pin
     if recipe.tuned_layers and not recipe.rank:
         source = reader.save_bert(out.with_suffix(".bert"))
+        pin = source.pin()
         pipeline = replace(pipeline, engine=replace(pipeline.engine, bert=source.folder))
         say(f"BERT has changed, so the model needs --bert {source.folder}")
-    model.bert, model.senses = BertPart(source.pin(), reader.tensors()), kid_training.priors(kid, senses)
+    model.bert, model.senses = BertPart(pin, reader.tensors()), kid_training.priors(kid, senses)
     card = {"name": "KID (BERT)", "recipe": asdict(recipe), "data": [*CREDITS, CREDIT]}
     return pipeline.finish(model, card, out, borrow=True)
 

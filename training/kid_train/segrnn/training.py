@@ -78,6 +78,5 @@ def train(vectors: Vectors, lessons: Lessons, recipe: Recipe, work: Path) -> Seg
         fitting.fit(network, loss, steps, phase, recipe.seed, work / f"{name}.pt")
 
     fit(lambda _: full_text + exemplars, recipe.pretraining, "pretraining")
-    replayed = min(len(exemplars), round(recipe.replay * sum(len(example.units) for example in full_text)))
-    fit(lambda chance: full_text + chance.sample(exemplars, replayed), recipe.tuning, "tuning")
+    fit(fitting.with_replay(full_text, exemplars, recipe.replay, lambda e: len(e.units)), recipe.tuning, "tuning")
     return network.cpu()

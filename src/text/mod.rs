@@ -1,6 +1,7 @@
 //! From running text to sentences and tokens, as byte ranges into the user's own characters.
 
 mod chars;
+mod hyphenation;
 mod normalize;
 mod sentences;
 mod tokens;

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
 
 use super::chars::{is_apostrophe, is_dash, is_double_quote, is_invisible, is_long_dash};
+use super::hyphenation;
 
 /// Folds the ways to type a token into one, and keeps its case. The result is never empty.
 ///
@@ -14,7 +15,7 @@ pub fn normalize(token: &str) -> Cow<'_, str> {
     let folded = if token.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'`') {
         Cow::Borrowed(token)
     } else {
-        Cow::Owned(fold(token))
+        Cow::Owned(fold(&hyphenation::rejoined(token)))
     };
     plain_form(&folded).map_or(folded, Cow::Borrowed)
 }
@@ -78,6 +79,7 @@ mod tests {
             ("Ｂuy", "Buy"),
             ("cafe\u{301}", "café"),
             ("re\u{ad}ceived\u{200b}", "received"),
+            ("pur-\r\n  chased", "purchased"),
             ("n’t", "n't"),
             ("´s", "'s"),
             ("“", "\""),

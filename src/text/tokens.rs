@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::chars::{ESCAPE, Gap, is_apostrophe, is_attached, is_dash, is_emoji, is_hyphen, is_letter, is_stop, run};
+use super::hyphenation;
 use super::words::{self, Abbreviation};
 
 /// The tokens of `text`, as byte ranges. Every character but white space is in exactly one.
@@ -147,6 +148,11 @@ fn word(text: &str) -> usize {
         if number > 0 && words::is_unit(&part[number..]) {
             return end - part.len() + number;
         }
+        if let Some(length) = hyphenation::line_break(text, end) {
+            part = letters(&text[end + length..]);
+            end += length + part.len();
+            continue;
+        }
         let Some(mark) = text[end..].chars().next().filter(|mark| !mark.is_whitespace()) else { break };
         let next = letters(&text[end + mark.len_utf8()..]);
         if is_apostrophe(mark) && next.eq_ignore_ascii_case("t") && part.ends_with(['n', 'N']) && end > 1 {
@@ -172,6 +178,7 @@ fn joins(word: &str, part: &str, mark: char, next: &str) -> bool {
         ':' | '/' => between_digits,
         '&' => part.len() <= 2 && next.len() <= 2,
         '.' if between_digits || (part.len() == 1 && next.len() == 1) => true,
+        '.' if words::is_footnote(part, next) => false,
         // A name such as "example.org" or "notes.TXT", but not a missing space, as in "Mr.Smith" or "left.They".
         '.' => {
             let capitalised = next.starts_with(char::is_uppercase) && next.contains(char::is_lowercase);
@@ -246,6 +253,7 @@ mod tests {
             ("i dont wanna go!!! :) #sad @ann", "i do nt wan na go !!! :) #sad @ann"),
             ("re\u{ad}ceived cafe\u{301}👩‍👩‍👧🇳🇿👍🏽", "re\u{ad}ceived cafe\u{301} 👩‍👩‍👧 🇳🇿 👍🏽"),
             ("\x1b[1;32mGo\x1b[0m", "\x1b[1;32m Go \x1b[0m"),
+            ("pur-\nchased a well-\nknown book.12", "pur-\nchased a well - known book . 12"),
             ("No. 5 said no. Wait...what", "No. 5 said no . Wait ... what"),
         ] {
             let tokens: Vec<_> = tokenize(text).into_iter().map(|range| &text[range]).collect();

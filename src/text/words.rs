@@ -85,6 +85,24 @@ pub(super) fn is_prefix(word: &str) -> bool {
     )
 }
 
+/// Whether `word` is likelier the first half of a compound, as in "well-known", than a word's first syllables.
+#[rustfmt::skip]
+pub(super) fn starts_compound(word: &str) -> bool {
+    matches!(
+        Lower::new(word).as_str(),
+        "well" | "self" | "half" | "long" | "short" | "high" | "low" | "full" | "first" | "second" | "third" | "best"
+        | "year" | "one" | "two" | "three" | "five" | "twenty" | "thirty" | "forty" | "fifty" | "sixty" | "seventy"
+        | "eighty" | "ninety"
+    )
+}
+
+/// Whether `mark`, straight after `word` and a period, is the number of a footnote, as in "memory.12".
+pub(super) fn is_footnote(word: &str, mark: &str) -> bool {
+    let after_word = word.len() >= 2 && word.chars().all(char::is_alphabetic);
+    let raised = !mark.is_ascii();
+    mark.chars().all(char::is_numeric) && (raised || (after_word && mark.len() <= 3 && !mark.starts_with('0')))
+}
+
 /// Whether `word` is a token of its own straight after a number, as in "5pm" and "10km".
 #[rustfmt::skip]
 pub(super) fn is_unit(word: &str) -> bool {

@@ -38,8 +38,11 @@ proptest! {
         let mut end = 0;
         for token in &tokens {
             prop_assert!(text[end..token.start].trim().is_empty());
-            prop_assert!(!token.is_empty() && !text[token.clone()].contains(char::is_whitespace));
-            prop_assert!(!normalize(&text[token.clone()]).is_empty());
+            let word = &text[token.clone()];
+            let mut lines = word.split_whitespace().rev();
+            prop_assert!(word.trim() == word && lines.next().is_some());
+            prop_assert!(lines.all(|line| line.ends_with(['-', '‐', '\u{ad}'])), "only a hyphen joins two lines");
+            prop_assert!(!normalize(word).is_empty());
             end = token.end;
         }
         prop_assert!(text[end..].trim().is_empty());

@@ -11,7 +11,7 @@ use criterion::{Criterion, Throughput};
 use kid::backend::cuda::driver::Launch;
 use kid::backend::cuda::{Gpu, GpuWorker, Job};
 use kid::backend::synthetic::{self, Sizes};
-use kid::model::network::Network;
+use kid::network::Network;
 use kid::{Device, Error, Input, Model, ModelOptions, Options, Result};
 
 const SENTENCE: &str = "Before the storm arrived, the harbour master told the crews to move their boats up the river \

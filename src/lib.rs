@@ -37,7 +37,9 @@ pub mod framenet;
 mod input;
 mod lexicon;
 #[doc(hidden)]
-pub mod model;
+pub mod load;
+#[doc(hidden)]
+pub mod network;
 mod options;
 mod parser;
 mod progress;
@@ -51,7 +53,6 @@ pub mod text;
 pub use document::{Element, Frame, Sentence, Target, Token};
 pub use error::{Error, Result};
 pub use input::{GivenTarget, Input, MAX_SENTENCE_TOKENS, Tokenized};
-pub use model::{Info, Model};
 pub use options::{Device, ModelOptions, Options, Precision};
-pub use parser::Parser;
+pub use parser::{Info, Model, Parser};
 pub use progress::{Download, Progress};

@@ -19,7 +19,7 @@ pub fn open(criterion: &mut Criterion) {
 /// One sentence of 20 tokens and 5 targets, and ten of them. Random weights take more decoder steps than trained ones.
 pub fn networks(criterion: &mut Criterion) {
     let network = synthetic::network(&Sizes::BUNDLED, 1);
-    let kid = network.kid.as_ref().expect("a synthetic network has a KID");
+    let kid = network.kid().expect("a synthetic network has a KID");
     let mut group = criterion.benchmark_group("stage");
     for (precision, format) in formats() {
         let mut worker =

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 /// Runs the BERT of the model file `weights` in int8, one sentence a call. Gives the seconds, and each window's pieces.
 pub fn run(weights: &Path, sentences: &[Vec<String>]) -> Result<Value, Box<dyn Error>> {
     let model = Model::open_with(weights, ModelOptions { device: Device::Cpu, ..ModelOptions::default() })?;
-    let wordpiece = model.contents().wordpiece.as_ref().ok_or("this model has no BERT")?;
+    let wordpiece = model.contents().wordpiece().ok_or("this model has no BERT")?;
     let cut = |tokens: &Vec<String>| {
         let mut pieces = Pieces::default();
         wordpiece.push_sentence(tokens.iter().map(|token| kid::text::normalize(token)), &mut pieces);

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use kid::backend::cpu::kernels::{Dense, Format, Quantised, Rows};
 use kid::backend::cpu::{self, Encoder, Isa, Workspace};
 use kid::backend::synthetic::{self, Random, Sizes};
-use kid::model::network::{BiLstm, Ffn, Kid, Network};
+use kid::network::{BiLstm, Ffn, Kid, Network};
 use kid::{Device, Model, ModelOptions};
 use serde_json::{Value, json};
 
@@ -53,7 +53,7 @@ fn products(isa: Isa, kid: &Kid) -> Value {
 /// The BiLSTM of the paper's shape, one sentence a call. Each target is a sentence of its own, so nothing is shared.
 fn papers_bilstm(format: Format, shapes: &[Shape]) -> f64 {
     let network = synthetic::network(&Sizes::PAPER, 1);
-    let encoder = Encoder::new(format, &network.vectors, network.kid.as_ref().expect("it was made with one"));
+    let encoder = Encoder::new(format, &network.vectors, network.kid().expect("it was made with one"));
     let batch = |&(tokens, targets): &Shape| synthetic::batch(&network, &vec![(tokens, 1); targets], 2);
     let (batches, mut space): (Vec<_>, _) = (shapes.iter().map(batch).collect(), Workspace::default());
     // One pass after a short warm-up, as the peers get.
@@ -124,7 +124,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let isa = Isa::chosen()?;
     let model = Model::bundled_with(ModelOptions { device: Device::Reference, ..ModelOptions::default() })?;
     let network = &model.contents().network;
-    let kid = network.kid.as_ref().ok_or("the bundled model has only a front end")?;
+    let kid = network.kid().ok_or("the bundled model has only a front end")?;
     let report = json!({
         "peak": peak::peaks(isa),
         "products": products(isa, kid),

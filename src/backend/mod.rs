@@ -1,23 +1,18 @@
 //! The seam between the linguistics and the arithmetic: whole batches go in, decisions come out.
 
-mod batch;
 pub mod cpu;
 #[cfg(feature = "cuda")]
 pub mod cuda;
-mod pieces;
 pub mod reference;
 mod select;
-mod spans;
 pub mod synthetic;
 pub mod verify;
 
 use std::sync::Arc;
 
-pub use batch::*;
-pub use pieces::{MAX_TOKEN_PIECES, Pieces};
 pub use select::{Selected, select};
-pub use spans::{PATH_STEPS, Path, SpanSyntax, Spans, Syntax};
 
+pub use crate::network::batch::*;
 use crate::{Error, Result};
 
 /// A model's networks, packed for one device. It is immutable, and shared by all parsers of the model.

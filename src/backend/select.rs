@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Engine, reference};
-use crate::model::network::Network;
+use crate::network::Network;
 use crate::{Device, Error, Precision, Result};
 
 /// An opened back end, with what `auto` came to mean.

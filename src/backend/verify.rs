@@ -8,7 +8,7 @@ use super::reference::lattice::Lattice;
 use super::reference::{self, Choice, Chooser, Greedy};
 use super::{Batch, Decision, MAX_STEPS, Step, Tagged, Tokens};
 use crate::Precision;
-use crate::model::network::Network;
+use crate::network::Network;
 
 /// How far a back end is from the reference. NaN, and a choice that was not allowed, count as infinitely far.
 #[derive(Debug, Clone, Copy, Default, PartialEq, serde::Serialize)]
@@ -65,7 +65,7 @@ pub fn tags(network: &Network, tokens: &Tokens, tagged: &[Tagged]) -> Deviation 
 /// Compares what [`Worker::parse`](super::Worker::parse) gave for `batch`.
 pub fn decisions(network: &Network, batch: &Batch, decisions: &[Decision]) -> Deviation {
     let whole = decisions.len() == batch.targets.len() && decisions.iter().all(|d| d.step_count as usize <= MAX_STEPS);
-    if let (Some(segrnn), true) = (&network.segrnn, whole) {
+    if let (Some(segrnn), true) = (network.segrnn(), whole) {
         let compare = |(number, decision): (usize, &Decision)| {
             let mut follower = Follower::default();
             follower.path.push_back((decision.frame.0, Some(decision.probability)));
@@ -74,7 +74,7 @@ pub fn decisions(network: &Network, batch: &Batch, decisions: &[Decision]) -> De
         };
         return decisions.iter().enumerate().map(compare).fold(Deviation::default(), Deviation::merge);
     }
-    let (Some(kid), true) = (&network.kid, whole) else { return LOST };
+    let (Some(kid), true) = (network.kid(), whole) else { return LOST };
     let Ok(contexts) = reference::kid::contexts(kid, batch) else { return LOST };
     let compare = |(target, decision): (_, &Decision)| {
         let mut follower = Follower::default();

@@ -6,8 +6,8 @@ use half::f16;
 use serde::Serialize;
 
 use crate::backend::Pieces;
-use crate::model::bert::WordPiece;
 use crate::syntax::Analysis;
+use crate::text::WordPiece;
 use crate::{Model, Result};
 
 /// How one sentence is cut.
@@ -42,7 +42,7 @@ pub fn write(
     threads: usize,
     out: &mut impl Write,
 ) -> Result<(), Box<dyn std::error::Error>> {
-    let wordpiece = model.contents().wordpiece.as_ref().ok_or("--contexts needs a model with a BERT")?;
+    let wordpiece = model.contents().wordpiece().ok_or("--contexts needs a model with a BERT")?;
     let work = |sentences: &[Analysis]| -> Result<Vec<u8>> {
         let (mut worker, mut contexts, mut bytes) = (model.backend().engine.clone().worker()?, Vec::new(), Vec::new());
         for pieces in sentences.chunks(128).map(|batch| cut(wordpiece, batch)).filter(|cut| !cut.ids.is_empty()) {

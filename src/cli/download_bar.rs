@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use indicatif::{DecimalBytes, ProgressBar, ProgressFinish};
 
 use super::{bar_style, say};
-use crate::model::hub;
+use crate::load::hub;
 use crate::{Download, Progress};
 
 const TEMPLATE: &str = "{wide_bar} {percent:>3}%  {decimal_bytes_per_sec}, {eta} left";

@@ -227,7 +227,7 @@ fn for_kid<'a>(model: &'a Model, sentence: &'a Analysis, targets: &[Vec<usize>],
         heads: sentence.tree.heads(),
         places: targets.iter().map(|target| sentence.tree.places(target)).collect(),
         matches: matches.into_iter().map(describe).collect(),
-        bert: model.contents().wordpiece.as_ref().map(|wordpiece| ForBert::new(wordpiece, sentence)),
+        bert: model.contents().wordpiece().map(|wordpiece| ForBert::new(wordpiece, sentence)),
     }
 }
 

@@ -1,7 +1,8 @@
 //! Decides which matches are targets, by a logistic regression over the unit and its surroundings.
 
-use super::{Lexicon, Match, pos_of_tag};
+use super::{Lexicon, Match};
 use crate::syntax::Analysis;
+use crate::syntax::tags::pos_of_tag;
 
 impl Lexicon {
     /// The sentence's targets, from left to right. Where matches overlap, the longer wins, then the surer.

@@ -10,11 +10,12 @@ pub use filter::features;
 pub use matching::Match;
 use matching::Pattern;
 
-use crate::backend::Candidate;
 use crate::framenet::{FrameId, LexicalUnit, Ontology};
-use crate::model::rows::{Rows, Weights};
+use crate::network::batch::Candidate;
+use crate::network::vocabulary::{Vocabulary, Weights};
 use crate::syntax::Analysis;
 use crate::syntax::spelling::fold;
+use crate::syntax::tags::pos_of_tag;
 
 /// A lexical unit in one frame.
 #[derive(Debug, Clone, PartialEq)]
@@ -50,7 +51,7 @@ impl Entry {
 pub struct Lexicon {
     entries: Vec<Entry>,
     /// The key of each entry.
-    keys: Rows,
+    keys: Vocabulary,
     by_unit: HashMap<String, Vec<Candidate>>,
     by_first_word: HashMap<String, Vec<Pattern>>,
     /// The weight of each feature of the target filter.
@@ -138,20 +139,4 @@ fn fold_phrase(phrase: &str) -> String {
 /// The part of speech that ends a unit's name.
 pub fn pos_of_unit(name: &str) -> &str {
     name.rsplit('.').next().unwrap_or(name)
-}
-
-/// FrameNet's part of speech for a Penn Treebank tag.
-pub fn pos_of_tag(tag: &str) -> &'static str {
-    match tag.get(..2).unwrap_or(tag) {
-        "VB" | "MD" => "v",
-        "JJ" => "a",
-        "RB" | "RP" | "WR" => "adv",
-        "IN" | "TO" => "prep",
-        "CD" => "num",
-        "CC" => "c",
-        "DT" | "PD" => "art",
-        "UH" => "intj",
-        "PR" | "WP" | "EX" => "pron",
-        _ => "n",
-    }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Deadline;
 use crate::input::check_length;
-use crate::model::file::Contents;
+use crate::load::Contents;
 use crate::syntax::given::GivenSyntax;
 use crate::{Input, MAX_SENTENCE_TOKENS, Result, Sentence, Token, Tokenized, text};
 

@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use super::rows;
 use crate::backend::{Batch, Candidate, Decision, Step};
 use crate::framenet::{CoreType, FrameId};
-use crate::lexicon::{Entry, pos_of_tag};
-use crate::model::file::Contents;
+use crate::lexicon::Entry;
+use crate::load::Contents;
 use crate::syntax::Analysis;
+use crate::syntax::tags::pos_of_tag;
 use crate::{Element, Error, Frame, GivenTarget, Result, Sentence, Target};
 
 /// A target that waits for its frame.

@@ -2,6 +2,7 @@
 
 mod draft;
 mod frames;
+mod model;
 mod rows;
 mod selection;
 mod self_check;
@@ -11,12 +12,13 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use draft::Draft;
+pub use model::{Info, Model};
 use selection::Selection;
 use stages::Lane;
 
 use crate::backend::Limits;
 use crate::options::MAX_THREADS;
-use crate::{Error, Input, MAX_SENTENCE_TOKENS, Model, Options, Result, Sentence};
+use crate::{Error, Input, MAX_SENTENCE_TOKENS, Options, Result, Sentence};
 
 /// Parses text with one model. It owns its buffers, may move between threads, and is used by one at a time.
 ///

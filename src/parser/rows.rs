@@ -1,8 +1,8 @@
 //! Puts sentences and targets into a batch, as the rows that their features name in the model's tables.
 
 use crate::backend::{Batch, Candidate, FEATURES, Path, SpanSyntax, Tokens};
-use crate::model::file::Contents;
-use crate::model::rows::Rows;
+use crate::load::Contents;
+use crate::network::vocabulary::Vocabulary;
 use crate::syntax::spelling::Word;
 use crate::syntax::{Analysis, features, spans};
 
@@ -13,7 +13,7 @@ pub(super) fn push_for_tagger(tokens: &mut Tokens, model: &Contents, words: &[Wo
 /// Adds a sentence for KID or for the SegRNN, whichever the model has.
 pub(super) fn push_sentence(batch: &mut Batch, model: &Contents, sentence: &Analysis) {
     let words = &sentence.words;
-    let Some(segrnn) = &model.network.segrnn else {
+    let Some(segrnn) = model.network.segrnn() else {
         let tokens = token_rows(model, words, &model.kid_features, |token| features::for_kid(sentence, token));
         batch.push_sentence(tokens, sentence.tree.heads());
         if let Some(wordpiece) = &model.wordpiece {
@@ -40,7 +40,7 @@ pub(super) fn push_target(
     candidates: &[Candidate],
 ) {
     let (first, last) = (target[0], target[target.len() - 1]);
-    let Some(segrnn) = &model.network.segrnn else {
+    let Some(segrnn) = model.network.segrnn() else {
         return batch.push_target(first, last, &sentence.tree.places(target), candidates);
     };
     let names = &model.segrnn_names;
@@ -58,7 +58,7 @@ pub(super) fn push_target(
 fn token_rows(
     model: &Contents,
     words: &[Word],
-    table: &Rows,
+    table: &Vocabulary,
     features: impl Fn(usize) -> [String; FEATURES],
 ) -> impl Iterator<Item = (u32, [u32; FEATURES])> {
     let rows = move |token: usize| features(token).map(|name| table.row(&name));

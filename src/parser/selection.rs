@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use crate::framenet::{FrameId, Ontology};
-use crate::model::file::Contents;
+use crate::load::Contents;
 use crate::syntax::lemmas::{INFLECTED_TAGS, Lemmatizer};
 use crate::syntax::spelling::{Word, fold};
 use crate::{Error, Options, Result, Sentence};

@@ -6,7 +6,7 @@ use super::frames::{self, Plan};
 use super::rows::{push_for_tagger, push_sentence};
 use super::selection::Selection;
 use crate::backend::{Batch, Decision, Limits, Tagged, Tokens, Worker};
-use crate::model::file::Contents;
+use crate::load::Contents;
 use crate::syntax::Analysis;
 use crate::syntax::spelling::{self, Word};
 use crate::syntax::tree::Tree;

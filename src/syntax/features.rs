@@ -5,8 +5,8 @@
 
 use super::Analysis;
 use super::spelling::Word;
-use crate::backend::FEATURES;
-use crate::lexicon::pos_of_tag;
+use super::tags::pos_of_tag;
+use crate::network::batch::FEATURES;
 
 /// What the tagger knows of a word besides its vector: the word itself, two suffixes and its shape.
 pub fn for_tagger(word: &Word) -> [String; FEATURES] {

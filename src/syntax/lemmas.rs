@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::spelling::fold;
-use crate::model::rows::Rows;
+use crate::network::vocabulary::Vocabulary;
 
 /// A tag of each class that inflects. Any lemma that a word can get, it gets under one of these, or it is the word.
 pub const INFLECTED_TAGS: [&str; 5] = ["NNS", "VBD", "JJR", "MD", "RBR"];
@@ -14,7 +14,7 @@ pub struct Lemmatizer {
     /// From `"v went"` to `"go"`. The classes are `n`, `v` and `a`.
     irregular: HashMap<String, String>,
     /// Entries such as `"v go"`, folded.
-    known: Rows,
+    known: Vocabulary,
 }
 
 impl Lemmatizer {
@@ -22,7 +22,7 @@ impl Lemmatizer {
     pub fn new<'a>(irregular: impl Iterator<Item = &'a str>, known: impl Iterator<Item = &'a str>) -> Self {
         Self {
             irregular: irregular.filter_map(|line| line.rsplit_once(' ')).map(|(a, b)| (a.into(), b.into())).collect(),
-            known: Rows::new(known),
+            known: Vocabulary::new(known),
         }
     }
 

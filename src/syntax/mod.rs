@@ -6,6 +6,7 @@ pub mod lemmas;
 pub mod phrases;
 pub mod spans;
 pub mod spelling;
+pub mod tags;
 pub mod tree;
 
 use given::GivenSyntax;

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::Analysis;
 use super::phrases::{PhraseId, Phrases};
-use crate::backend::{PATH_STEPS, Spans};
+use crate::network::batch::{PATH_STEPS, Spans};
 
 /// What the syntax says of one span, whatever the target.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

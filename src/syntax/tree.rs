@@ -3,7 +3,7 @@
 use std::iter::successors;
 use std::ops::Range;
 
-use crate::backend::Tagged;
+use crate::network::batch::Tagged;
 
 /// Each token's head, without cycles. A tree that the caller gave may have several roots.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

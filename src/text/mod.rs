@@ -5,8 +5,10 @@ mod hyphenation;
 mod normalize;
 mod sentences;
 mod tokens;
+mod wordpiece;
 mod words;
 
 pub use normalize::normalize;
 pub use sentences::{MAX_WINDOW_TOKENS, sentences};
 pub use tokens::{tokenize, tokens};
+pub use wordpiece::WordPiece;

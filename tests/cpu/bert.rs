@@ -3,7 +3,7 @@
 use kid::backend::cpu::kernels::{Attention, Dense, Format, Norm, Quantised, Rows, gelu};
 use kid::backend::synthetic::{self, Random, Sizes};
 use kid::backend::{MAX_TOKEN_PIECES, Pieces, cpu, reference};
-use kid::model::bert::Shape;
+use kid::network::bert::Shape;
 
 use crate::networks::parse;
 use crate::{formats, isas};

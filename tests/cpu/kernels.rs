@@ -2,7 +2,7 @@
 
 use kid::backend::cpu::kernels::{Dense, Format, Quantised, Rows, dot, lstm_cell, tanh};
 use kid::backend::synthetic::Random;
-use kid::model::network::{Linear, Matrix};
+use kid::network::{Linear, Matrix};
 
 use crate::{formats, isas};
 

@@ -3,7 +3,7 @@
 use kid::Precision;
 use kid::backend::synthetic::{self, Sizes};
 use kid::backend::{Batch, Decision, MAX_STEPS, Tagged, Tokens, Worker, cpu, verify};
-use kid::model::network::Network;
+use kid::network::{Architecture, Network};
 
 use crate::formats;
 
@@ -113,7 +113,7 @@ fn of_equal_scores_the_first_wins() {
 #[test]
 fn a_front_end_alone_tags_and_refuses_to_parse() {
     let whole = synthetic::network(&Sizes::SMALL, 9);
-    let network = Network { kid: None, ..whole.clone() };
+    let network = Network { architecture: Architecture::FrontEnd, ..whole.clone() };
     let worker = &mut *cpu::open(&network, Precision::F32).unwrap().worker().unwrap();
     assert_eq!(tag(worker, &synthetic::tokens(&network, &[5], 1)).len(), 5);
     let error = worker.parse(&synthetic::batch(&whole, &[(5, 1)], 1), &mut Vec::new()).unwrap_err();

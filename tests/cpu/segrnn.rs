@@ -103,7 +103,7 @@ fn the_longest_sentence_agrees_with_the_reference_up_to_the_last_segment() {
 #[test]
 fn of_equal_segments_the_shortest_and_the_first_role_win() {
     let mut network = synthetic::network(&Sizes { frames: 1, ..Sizes::SMALL_SEGRNN }, 1);
-    let output = &mut network.segrnn.as_mut().unwrap().role.output;
+    let output = &mut network.segrnn_mut().unwrap().role.output;
     output.weight.data.fill(0.0);
     output.bias.fill(0.0);
     *output.bias.last_mut().unwrap() = 1.0;

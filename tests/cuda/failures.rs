@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use kid::backend::synthetic::{self, SegRnnSizes, Sizes};
 use kid::backend::{Engine, cuda, select};
-use kid::model::bert::{Shape, Weights};
-use kid::model::network::Network;
+use kid::network::bert::{Shape, Weights};
+use kid::network::{Architecture, Network};
 use kid::{Device, Error, Precision};
 
 use crate::standin::{Driver, in_child};
@@ -65,7 +65,10 @@ fn auto_takes_a_sound_gpu_and_others_go_by_number() {
 
 #[test]
 fn every_generation_has_code_and_enough_shared_memory() {
-    let network = Network { kid: None, ..synthetic::network(&Sizes { tagger_hidden: 160, ..Sizes::SMALL }, 1) };
+    let network = Network {
+        architecture: Architecture::FrontEnd,
+        ..synthetic::network(&Sizes { tagger_hidden: 160, ..Sizes::SMALL }, 1)
+    };
     for capability in [75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 130] {
         let _driver = Driver::with(&format!("capability={capability},driver=12000"));
         assert!(cuda::open(&network, 0).unwrap().hardware().ends_with(&format!("(sm_{capability})")));
@@ -76,7 +79,8 @@ fn every_generation_has_code_and_enough_shared_memory() {
 fn a_front_end_alone_tags_but_does_not_parse() {
     let _driver = Driver::with("");
     let batch = synthetic::batch(&small(), &[(4, 1)], 1);
-    let mut worker = cuda::open(&Network { kid: None, ..small() }, 0).unwrap().worker().unwrap();
+    let mut worker =
+        cuda::open(&Network { architecture: Architecture::FrontEnd, ..small() }, 0).unwrap().worker().unwrap();
     assert_eq!(tag(&mut *worker, &batch.tokens).len(), 4);
     assert!(matches!(worker.parse(&batch, &mut Vec::new()), Err(Error::Model(_))));
 }
@@ -103,7 +107,7 @@ fn a_model_that_the_kernels_cannot_run_is_refused_by_name() {
         assert!(refusal(&synthetic::network(&sizes, 1), 0).contains(cause), "{cause}");
     }
     let mut network = small();
-    network.kid.as_mut().unwrap().gcn.weight.data[3] = 1e5;
+    network.kid_mut().unwrap().gcn.weight.data[3] = 1e5;
     assert!(refusal(&network, 0).contains("a weight of KID's GCN is too large for f16"));
 }
 
@@ -130,7 +134,7 @@ fn a_bert_too_large_for_f16_is_refused_and_an_overflow_in_it_is_an_error() {
     let _driver = Driver::with("");
     let with_weights = |weight: f32| {
         let mut network = synthetic::network(&Sizes::SMALL_BERT, 1);
-        let weights = &mut network.kid.as_mut().unwrap().bert.as_mut().unwrap().weights;
+        let weights = &mut network.kid_mut().unwrap().bert.as_mut().unwrap().weights;
         let Some(Weights::Held(_, layers)) = Arc::get_mut(weights) else { panic!() };
         layers[1].intermediate.weight.data[..3].fill(weight);
         network
@@ -148,7 +152,7 @@ fn a_bert_too_large_for_f16_is_refused_and_an_overflow_in_it_is_an_error() {
 fn an_overflow_in_the_segrnns_spans_is_an_error() {
     let _driver = Driver::with("");
     let mut network = synthetic::network(&Sizes::SMALL_SEGRNN, 1);
-    network.segrnn.as_mut().unwrap().span.bias[2] = 1e5;
+    network.segrnn_mut().unwrap().span.bias[2] = 1e5;
     let mut worker = cuda::Gpu::load(&network, 0).unwrap().worker().unwrap();
     let error = worker.parse(&synthetic::batch(&network, &[(40, 2)], 1), &mut Vec::new()).unwrap_err();
     assert!(error.to_string().contains("too large for f16"), "{error}");

@@ -104,7 +104,7 @@ fn assert_refused(folder: &TempDir, causes: &[&str]) {
 /// The largest difference between the reference's contexts and `wanted`.
 fn deviation(folder: &TempDir, wanted: &[f32]) -> f32 {
     let model = open(folder, DEVICES[1]).unwrap();
-    let (wordpiece, mut pieces) = (model.contents().wordpiece.as_ref().unwrap(), Pieces::default());
+    let (wordpiece, mut pieces) = (model.contents().wordpiece().unwrap(), Pieces::default());
     let mut lengths = Vec::new();
     for sentence in expected().sentences {
         wordpiece.push_sentence(sentence.split(' ').filter(|&token| token != "|"), &mut pieces);
@@ -119,7 +119,7 @@ fn deviation(folder: &TempDir, wanted: &[f32]) -> f32 {
 #[test]
 fn tokens_are_cut_as_hugging_face_cuts_them() {
     let model = open(&sound(), DEVICES[0]).unwrap();
-    let wordpiece = model.contents().wordpiece.as_ref().unwrap();
+    let wordpiece = model.contents().wordpiece().unwrap();
     expected().pieces.iter().for_each(|(token, pieces)| assert_eq!(&wordpiece.split(token), pieces, "{token:?}"));
     // Unlike there, every token has a piece, fits into a window of 14 positions, and cannot pass for a mark.
     assert_eq!(wordpiece.split("\u{301}\u{200b}"), wordpiece.split("😀"));

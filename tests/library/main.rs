@@ -3,6 +3,7 @@
 mod bert;
 mod borrowing;
 mod bundled;
+mod layers;
 mod model_file;
 mod parsing;
 mod pytorch;

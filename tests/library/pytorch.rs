@@ -3,7 +3,7 @@
 
 use kid::backend::{Batch, Candidate, Decision, Step, Tagged, verify};
 use kid::framenet::FrameId;
-use kid::model::file::Contents;
+use kid::load::Contents;
 use serde::Deserialize;
 
 #[derive(Deserialize)]

@@ -32,7 +32,7 @@ fn the_models_own_frames_stay_bit_for_bit() {
 #[test]
 fn new_nodes_hear_from_the_frames_and_elements_that_they_name() {
     let model = extended();
-    let fkg = &model.contents().network.kid.as_ref().unwrap().fkg;
+    let fkg = &model.contents().network.kid().unwrap().fkg;
     let [getting, receiving, snagging] =
         ["Getting", "Receiving", "Snagging"].map(|f| model.ontology().find(f).unwrap());
     assert_eq!(fkg.relations[1].neighbours(snagging.index()), [getting.0, receiving.0]);

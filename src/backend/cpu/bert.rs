@@ -8,8 +8,8 @@ use super::kernels::{Attention, Dense, Format, Norm, Quantised, Rows, add_scaled
 use super::simd::Isa;
 use crate::Result;
 use crate::backend::{MAX_TOKEN_PIECES, Pieces};
-use crate::model::bert::{self, Shape};
-use crate::model::network::{Linear, Matrix};
+use crate::network::bert::{self, Shape};
+use crate::network::{Linear, Matrix};
 
 /// A group takes whole windows up to this many pieces: enough to hide the wait for the weights, which fit no cache.
 const GROUP_PIECES: usize = 256;

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::kernels::{Dense, Format, Quantised, Rows, lstm_cell, padded};
 use super::layers::make_room;
 use crate::backend::{Spans, Tokens};
-use crate::model::network;
+use crate::network;
 
 /// The most sequences that step together: few enough that their gates stay in cache beside the weights.
 const GROUP: usize = 24;

@@ -11,7 +11,7 @@ use super::simd::Isa;
 use super::workspace::Workspace;
 use crate::backend::{Batch, Decision, Limits, MAX_STEPS, Step};
 use crate::framenet::FrameId;
-use crate::model::network::Kid;
+use crate::network::Kid;
 
 /// A target that is still being decoded.
 struct Live {

@@ -7,7 +7,7 @@ use super::simd::Isa;
 use super::stack::Stack;
 use super::workspace::Workspace;
 use crate::backend::{Batch, BatchTarget, Limits};
-use crate::model::network::{Kid, Vectors};
+use crate::network::{Kid, Vectors};
 
 /// The GCN takes whole targets until it has this many rows: enough to fill its tiles, and few enough for the cache.
 const GCN_ROWS: usize = 48;

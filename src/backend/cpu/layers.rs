@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::kernels::{Dense, Format, Quantised, Rows, add_scaled, padded};
 use super::simd::Isa;
 use crate::backend::Tokens;
-use crate::model::network::{self, Matrix, Vectors};
+use crate::network::{self, Matrix, Vectors};
 
 /// A token's word vector, joined with the sum of its features' rows.
 pub struct Embedding {

@@ -29,7 +29,7 @@ use tagger::Tagger;
 pub use workspace::Workspace;
 
 use super::{Batch, Decision, Engine, Limits, Pieces, Tagged, Tokens, Worker};
-use crate::model::network::Network;
+use crate::network::Network;
 use crate::{Error, Precision, Result};
 
 /// Enough rows to fill the decoder's tiles, and few enough that a batch stays in cache.
@@ -44,8 +44,8 @@ pub fn open(network: &Network, precision: Precision) -> Result<Arc<dyn Engine>> 
 /// Opens the back end on a given instruction set.
 pub fn open_as(network: &Network, format: Format) -> Result<Arc<dyn Engine>> {
     let bert = network.bert().map(|bert| Bert::new(format, bert)).transpose()?;
-    let kid = network.kid.as_ref().map(|kid| (Encoder::new(format, &network.vectors, kid), Decoder::new(format, kid)));
-    let segrnn = network.segrnn.as_ref().map(|segrnn| SegRnn::new(format, &network.vectors, segrnn));
+    let kid = network.kid().map(|kid| (Encoder::new(format, &network.vectors, kid), Decoder::new(format, kid)));
+    let segrnn = network.segrnn().map(|segrnn| SegRnn::new(format, &network.vectors, segrnn));
     Ok(Arc::new(Cpu { isa: format.isa, tagger: Tagger::new(format, network), bert, kid, segrnn }))
 }
 

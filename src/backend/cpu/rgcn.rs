@@ -9,8 +9,8 @@ use std::sync::OnceLock;
 use super::kernels::{Dense, Format, Quantised, Rows, add_scaled, tanh};
 use super::simd::Isa;
 use crate::framenet::FrameId;
-use crate::model::fkg::{Fkg, RELATIONS};
-use crate::model::network::{Kid, Matrix};
+use crate::network::fkg::{Fkg, RELATIONS};
+use crate::network::{Kid, Matrix};
 
 /// The RGCN, packed, with the outputs that it has computed.
 pub struct Rgcn {

@@ -12,9 +12,9 @@ use super::stack::Stack;
 use super::workspace::Workspace;
 use crate::backend::{Batch, Decision, Limits, MAX_STEPS, PATH_STEPS, Path, Spans, Step};
 use crate::framenet::FrameId;
-use crate::model::fkg::MAX_ELEMENTS;
-use crate::model::network::{Matrix, Vectors};
-use crate::model::segrnn;
+use crate::network::fkg::MAX_ELEMENTS;
+use crate::network::segrnn;
+use crate::network::{Matrix, Vectors};
 
 /// What the SegRNN needs only while it runs.
 #[derive(Default)]

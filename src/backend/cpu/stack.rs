@@ -8,7 +8,7 @@ use super::layers::Embedding;
 use super::simd::Isa;
 use super::workspace::Workspace;
 use crate::backend::{Batch, Limits};
-use crate::model::network::{self, Linear, Vectors};
+use crate::network::{self, Linear, Vectors};
 
 /// The token BiLSTM, packed.
 pub struct Stack {

@@ -6,7 +6,7 @@ use super::layers::{Embedding, choose};
 use super::simd::Isa;
 use super::workspace::Workspace;
 use crate::backend::{Tagged, Tokens};
-use crate::model::network::Network;
+use crate::network::Network;
 
 /// The front end, packed.
 pub struct Tagger {

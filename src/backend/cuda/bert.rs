@@ -11,8 +11,8 @@ use super::layers::{Buffers, Dense, Widths, check_size, upload_padded, upload_ro
 use super::layout::{Layout, ROWS_PER_PIECE};
 use super::pack::{pad_runs, padded, resize};
 use crate::Result;
-use crate::model::bert::{self, EPSILON, Norm, Shape};
-use crate::model::network::{Linear, Matrix};
+use crate::network::bert::{self, EPSILON, Norm, Shape};
+use crate::network::{Linear, Matrix};
 
 const NAME: &str = "BERT";
 /// With these, an index into the longest sentence's activations fits 32 bits.

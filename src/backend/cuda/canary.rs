@@ -7,8 +7,8 @@ use super::layout::{MIN_SIZE, ROWS_PER_PIECE};
 use super::{Gpu, GpuWorker};
 use crate::backend::synthetic::{self, Sizes};
 use crate::backend::{Worker, verify};
-use crate::model::bert::Shape;
-use crate::model::network::Network;
+use crate::network::Network;
+use crate::network::bert::Shape;
 use crate::{Error, Precision, Result};
 
 /// Tokens and targets of each sentence: several lengths within one tile, and few enough for the slow reference.
@@ -38,7 +38,7 @@ pub fn check(gpu: &Arc<Gpu>, network: &Network) -> Result<()> {
         miniature(&MINIATURE_BERT, &[(4, 1), (70, 1)])?;
         return compare(gpu, network, &[(3, 4)]);
     }
-    if network.segrnn.is_some() {
+    if network.segrnn().is_some() {
         miniature(&Sizes::SMALL_PIPELINED, &SENTENCES)?;
     }
     compare(gpu, network, &SENTENCES)

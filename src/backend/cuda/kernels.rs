@@ -11,8 +11,8 @@ use half::f16;
 
 use super::driver::{Device, Function, Launch, Module, Ptr};
 use crate::backend::{Candidate, Decision, FEATURES, SpanSyntax, Tagged};
-use crate::model::fkg::MAX_ELEMENTS;
-use crate::model::segrnn::MAX_SPAN;
+use crate::network::fkg::MAX_ELEMENTS;
+use crate::network::segrnn::MAX_SPAN;
 use crate::{Error, MAX_SENTENCE_TOKENS, Result};
 
 /// Every width is padded to a multiple of this.

@@ -12,8 +12,8 @@ use super::layers::{Buffers, Dense, Encoder, OnDevice, Widths, Words, check_size
 use super::layout::Layout;
 use super::pack::{self, Joined, columns, fold, pad, padded, stack, transpose, unbiased};
 use crate::Result;
-use crate::model::fkg::Fkg;
-use crate::model::network::{self, Linear, Matrix};
+use crate::network::fkg::Fkg;
+use crate::network::{self, Linear, Matrix};
 
 const NAME: &str = "KID's decoder";
 

@@ -7,7 +7,7 @@ use super::driver::{Launch, Ptr, Stream};
 use super::kernels::{EmbedParams, Epilogue, GemmParams, Kernels, Layer, LstmParams, MAX_WIDTH, PANEL};
 use super::layout::Layout;
 use super::pack::{self, Joined, padded};
-use crate::model::network::{BiLstm, Linear, Matrix, Stack, Vectors};
+use crate::network::{BiLstm, Linear, Matrix, Stack, Vectors};
 use crate::{Error, Result};
 
 /// Refuses a size that the kernels have no room for.

@@ -8,8 +8,8 @@ use bytemuck::Pod;
 use super::driver::Ptr;
 use super::kernels::{Extent, Piece, Queries, Segmented, Sequence, Target, Token};
 use crate::backend::{Candidate, Limits, MAX_TOKEN_PIECES, PATH_STEPS, SpanSyntax};
-use crate::model::network::Network;
-use crate::model::segrnn::SegRnn;
+use crate::network::Network;
+use crate::network::segrnn::SegRnn;
 
 /// Graphs are built for the powers of two from this size up.
 pub const MIN_SIZE: usize = 64;
@@ -38,8 +38,8 @@ pub struct Reads {
 
 impl Reads {
     pub fn of(network: &Network) -> Self {
-        let spans = network.segrnn.as_ref().map(Spanning::of);
-        Self { tree: network.kid.is_some(), pieces: network.bert().is_some(), spans }
+        let spans = network.segrnn().map(Spanning::of);
+        Self { tree: network.kid().is_some(), pieces: network.bert().is_some(), spans }
     }
 }
 

@@ -31,7 +31,7 @@ use self::kernels::Kernels;
 use self::layers::{Buffers, OnDevice, Widths, Words};
 use self::layout::{Layout, Reads};
 use super::{Engine, Worker};
-use crate::model::network::Network;
+use crate::network::Network;
 use crate::{Error, Result};
 
 /// Puts a network on the GPU of this number, and checks it there against the reference.
@@ -72,10 +72,10 @@ impl Gpu {
         let mut networks: Vec<Box<dyn OnDevice>> =
             vec![Box::new(tagger::Tagger::upload(&mut stream, words, &network.tagger)?)];
         let mut frames = 0;
-        if let Some(kid) = &network.kid {
+        if let Some(kid) = network.kid() {
             networks.push(Box::new(kid::Kid::upload(&device, &kernels, &mut stream, words, kid)?));
             frames = kid.fkg.frames();
-        } else if let Some(segrnn) = &network.segrnn {
+        } else if let Some(segrnn) = network.segrnn() {
             networks.push(Box::new(segrnn::SegRnn::upload(&mut stream, words, segrnn)?));
             frames = segrnn.frames.rows;
         }

@@ -6,7 +6,7 @@ use half::f16;
 use half::slice::HalfFloatSliceExt;
 
 use super::kernels::PANEL;
-use crate::model::network::{BiLstm, Linear, Matrix};
+use crate::network::{BiLstm, Linear, Matrix};
 use crate::{Error, Result};
 
 /// A width as the kernels see it.

@@ -13,8 +13,8 @@ use super::layout::{Layout, SPANS_PER_ROW, Spanning};
 use super::pack::{self, Joined, apply, columns, matrix, pad, padded, resize, rows, stack, unbiased};
 use crate::Result;
 use crate::backend::PATH_STEPS;
-use crate::model::network::{Linear, Matrix};
-use crate::model::segrnn;
+use crate::network::segrnn;
+use crate::network::{Linear, Matrix};
 
 const NAME: &str = "the SegRNN";
 

@@ -8,7 +8,7 @@ use super::layers::{Buffers, Dense, Encoder, OnDevice, Widths, Words, upload_row
 use super::layout::Layout;
 use super::pack::{self, padded};
 use crate::Result;
-use crate::model::network;
+use crate::network;
 
 const NAME: &str = "the tagger";
 

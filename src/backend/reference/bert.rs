@@ -5,7 +5,7 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use super::layers::{Vector, add, add_scaled, dot, linear, softmax};
 use crate::Result;
 use crate::backend::Pieces;
-use crate::model::bert::{Bert, EPSILON, Layer, Norm};
+use crate::network::bert::{Bert, EPSILON, Layer, Norm};
 
 /// Each token's context. All windows go through a layer before the next is read, so that only one is in memory.
 pub fn contexts(bert: &Bert, pieces: &Pieces) -> Result<Vec<Vector>> {

@@ -5,7 +5,7 @@ use super::{Choice, Chooser, bert};
 use crate::Result;
 use crate::backend::{Batch, BatchTarget, Decision, MAX_STEPS, Step};
 use crate::framenet::FrameId;
-use crate::model::network::{Kid, Vectors};
+use crate::network::{Kid, Vectors};
 
 /// BERT's context for each token of the batch; none without a BERT.
 pub fn contexts(kid: &Kid, batch: &Batch) -> Result<Vec<Vector>> {

@@ -1,7 +1,7 @@
 //! The textbook layers, over one vector a token.
 
 use crate::backend::{Batch, BatchTarget, Tokens};
-use crate::model::network::{BiLstm, Ffn, Linear, Lstm, Matrix, Stack, Vectors};
+use crate::network::{BiLstm, Ffn, Linear, Lstm, Matrix, Stack, Vectors};
 
 pub type Vector = Vec<f32>;
 

@@ -12,8 +12,8 @@ pub(super) mod tagger;
 use std::sync::Arc;
 
 use super::{Batch, Decision, Engine, Limits, Tagged, Tokens, Worker};
-use crate::model::bert::Bert;
-use crate::model::network::Network;
+use crate::network::bert::Bert;
+use crate::network::{Architecture, Network};
 use crate::{Error, Result};
 
 /// One of the answers to a question: a tag, a token, a frame or a role.
@@ -52,7 +52,7 @@ struct Reference(Arc<Network>);
 /// Opens the reference back end. It takes all of BERT into memory, so that it needs no file later.
 pub fn open(mut network: Arc<Network>) -> Result<Arc<dyn Engine>> {
     if let Some(bert) = network.bert().map(Bert::held).transpose()?
-        && let Some(kid) = &mut Arc::make_mut(&mut network).kid
+        && let Some(kid) = Arc::make_mut(&mut network).kid_mut()
     {
         kid.bert = Some(bert);
     }
@@ -80,14 +80,17 @@ impl Worker for Reference {
     }
 
     fn parse(&mut self, batch: &Batch, out: &mut Vec<Decision>) -> Result<()> {
-        if let Some(segrnn) = &self.0.segrnn {
-            *out = (0..batch.targets.len()).map(|t| segrnn::parse(segrnn, &self.0.vectors, batch, t)).collect();
-            return Ok(());
-        }
-        let kid = self.0.kid.as_ref().ok_or_else(|| Error::Model("this model has only a front end".into()))?;
-        let contexts = kid::contexts(kid, batch)?;
-        *out =
-            batch.targets.iter().map(|t| kid::parse(kid, &self.0.vectors, batch, &contexts, t, &mut Greedy)).collect();
+        let Network { vectors, architecture, .. } = &*self.0;
+        *out = match architecture {
+            Architecture::FrontEnd => return Err(Error::Model("this model has only a front end".into())),
+            Architecture::Kid(kid) => {
+                let contexts = kid::contexts(kid, batch)?;
+                batch.targets.iter().map(|t| kid::parse(kid, vectors, batch, &contexts, t, &mut Greedy)).collect()
+            }
+            Architecture::SegRnn(segrnn) => {
+                (0..batch.targets.len()).map(|t| segrnn::parse(segrnn, vectors, batch, t)).collect()
+            }
+        };
         Ok(())
     }
 

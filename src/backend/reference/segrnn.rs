@@ -7,8 +7,8 @@ use super::layers::{Vector, add, bilstm, dot, encode, ffn, join, linear, relu};
 use super::{Choice, Chooser, Greedy};
 use crate::backend::{Batch, Decision, MAX_STEPS, Path, Spans, Step};
 use crate::framenet::FrameId;
-use crate::model::network::{BiLstm, Vectors};
-use crate::model::segrnn::{Pipelined, SegRnn};
+use crate::network::segrnn::{Pipelined, SegRnn};
+use crate::network::{BiLstm, Vectors};
 
 /// Finds the frame of the batch's target `number`, and the best segmentation under that frame.
 pub fn parse(segrnn: &SegRnn, vectors: &Vectors, batch: &Batch, number: usize) -> Decision {

@@ -3,7 +3,7 @@
 use super::Chooser;
 use super::layers::{bilstm, dot, embed, linear, relu};
 use crate::backend::{Tagged, Tokens};
-use crate::model::network::Network;
+use crate::network::Network;
 
 /// Tags one sentence. The chooser is asked for each token's tag, then its head.
 pub fn tag(network: &Network, tokens: &Tokens, sentence: usize, chooser: &mut impl Chooser) -> Vec<Tagged> {

@@ -3,8 +3,8 @@
 use super::Random;
 use crate::backend::{Batch, Candidate, Path, SpanSyntax, Spans, Tokens};
 use crate::framenet::FrameId;
-use crate::model::network::{Network, PLACES};
-use crate::model::segrnn::{Pipelined, SegRnn};
+use crate::network::segrnn::{Pipelined, SegRnn};
+use crate::network::{Architecture, Network, PLACES};
 
 /// Sentences of the given lengths, for the network's tagger.
 pub fn tokens(network: &Network, lengths: &[usize], seed: u64) -> Tokens {
@@ -20,10 +20,10 @@ pub fn tokens(network: &Network, lengths: &[usize], seed: u64) -> Tokens {
 /// Sentence `i` depends only on its shape and on `seed + i`, so any of them can be made again alone.
 pub fn batch(network: &Network, sentences: &[(usize, usize)], seed: u64) -> Batch {
     let mut batch = Batch::default();
-    let (features, frames) = match (&network.kid, &network.segrnn) {
-        (Some(kid), _) => (kid.features.rows, kid.fkg.frames()),
-        (_, Some(segrnn)) => (segrnn.features.rows, segrnn.frames.rows),
-        _ => return batch,
+    let (features, frames) = match &network.architecture {
+        Architecture::Kid(kid) => (kid.features.rows, kid.fkg.frames()),
+        Architecture::SegRnn(segrnn) => (segrnn.features.rows, segrnn.frames.rows),
+        Architecture::FrontEnd => return batch,
     };
     for (seed, &(length, targets)) in (seed..).zip(sentences) {
         let mut random = Random(seed);
@@ -43,7 +43,7 @@ pub fn batch(network: &Network, sentences: &[(usize, usize)], seed: u64) -> Batc
                 candidates.map(|(i, prior)| Candidate { frame: FrameId(((from + i) % frames) as u32), prior });
             batch.push_target(first, last, &places, &candidates.collect::<Vec<_>>());
         }
-        if let Some(segrnn) = &network.segrnn {
+        if let Some(segrnn) = network.segrnn() {
             push_for_segrnn(&mut batch, segrnn, length, targets, &mut random);
         }
     }

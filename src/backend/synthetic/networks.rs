@@ -6,15 +6,15 @@ use super::{Random, SegRnnSizes, Sizes};
 use crate::backend::reference::{self, Greedy};
 use crate::backend::{Batch, Spans};
 use crate::framenet::FrameId;
-use crate::model::csr::Csr;
-use crate::model::fkg::{Fkg, MAX_ELEMENTS};
-use crate::model::network::{Kid, Network, PLACES, Tagger, Vectors};
-use crate::model::segrnn::{Pipelined, SegRnn};
+use crate::network::csr::Csr;
+use crate::network::fkg::{Fkg, MAX_ELEMENTS};
+use crate::network::segrnn::{Pipelined, SegRnn};
+use crate::network::{Architecture, Kid, Network, PLACES, Tagger, Vectors};
 
 /// A network of the given sizes.
 pub fn network(sizes: &Sizes, seed: u64) -> Network {
     let random = &mut Random(seed);
-    let &Sizes { words, vector, layers, tagger_features, tagger_hidden, tags, features, hidden, node, ffn, .. } = sizes;
+    let &Sizes { words, vector, layers, tagger_features, tagger_hidden, tags, features, node, ffn, .. } = sizes;
     let data = random.numbers(words * vector, 127.0).into_iter().map(|number| number as i8).collect();
     let scales = random.numbers(words, 0.005).into_iter().map(|number| 0.01 + number).collect();
     let tagger = Tagger {
@@ -28,19 +28,21 @@ pub fn network(sizes: &Sizes, seed: u64) -> Network {
     };
     let vectors = Arc::new(Vectors { size: vector, data, scales });
     if let Some(own) = sizes.segrnn {
-        return Network { vectors, tagger, kid: None, segrnn: Some(segrnn(sizes, own, random)) };
+        return Network { vectors, tagger, architecture: Architecture::SegRnn(Box::new(segrnn(sizes, own, random))) };
     }
+    let hidden: Vec<_> = (0..layers).map(|depth| sizes.hidden_at(depth)).collect();
+    let d_h = 2 * hidden[layers - 1];
     let mut kid = Kid {
         features: random.table(words, features, 0.7),
-        layers: random.bilstms(layers, hidden, vector + features),
+        layers: random.bilstms_of(&hidden, vector + features),
         target_layer: sizes.target_layer,
-        places: random.table(PLACES, 8 * hidden, 1.0),
-        gcn: random.linear(2 * hidden, 2 * hidden),
-        span: random.ffn(node, ffn, 4 * hidden),
+        places: random.table(PLACES, 8 * hidden[sizes.target_layer], 1.0),
+        gcn: random.linear(d_h, d_h),
+        span: random.ffn(node, ffn, 2 * d_h),
         frame: random.ffn(node, ffn, node),
         fsg: random.linear(node, 2 * node),
-        start: random.ffn(2 * hidden, ffn, node),
-        end: random.ffn(2 * hidden, ffn, node + 2 * hidden),
+        start: random.ffn(d_h, ffn, node),
+        end: random.ffn(d_h, ffn, node + d_h),
         role: random.ffn(node, ffn, 2 * node),
         nodes: random.table(2 * sizes.frames + 1, node, 0.7),
         rgcn_self: random.weight(node, node),
@@ -53,7 +55,7 @@ pub fn network(sizes: &Sizes, seed: u64) -> Network {
         let inputs = kid.layers[..=kid.target_layer].iter().map(|[forward, _]| forward.input.weight.columns);
         kid.context = inputs.map(|inputs| random.linear(inputs, shape.width)).collect();
     }
-    Network { vectors, tagger, kid: Some(kid), segrnn: None }
+    Network { vectors, tagger, architecture: Architecture::Kid(Box::new(kid)) }
 }
 
 /// Its roles differ much, so that most targets have some segments that score above 0, and many below.
@@ -94,7 +96,7 @@ fn segrnn(sizes: &Sizes, own: SegRnnSizes, random: &mut Random) -> SegRnn {
 pub fn ensure_segments(network: &mut Network, batch: &Batch) {
     const STEEPNESS: f32 = 3.0;
     const WELL_ABOVE: f64 = 2.0;
-    let Some(segrnn) = &mut network.segrnn else { return };
+    let Architecture::SegRnn(segrnn) = &mut network.architecture else { return };
     let (d_s, weight) = (segrnn.span.weight.rows, &mut segrnn.role.output.weight);
     weight.data[d_s * weight.columns..2 * d_s * weight.columns].iter_mut().for_each(|weight| *weight *= STEEPNESS);
 

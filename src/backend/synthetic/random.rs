@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::backend::FEATURES;
-use crate::model::bert::{self, Bert, Embeddings, Layer, Norm, Weights};
-use crate::model::network::{BiLstm, Ffn, Linear, Lstm, Matrix};
+use crate::network::bert::{self, Bert, Embeddings, Layer, Norm, Weights};
+use crate::network::{BiLstm, Ffn, Linear, Lstm, Matrix};
 
 /// SplitMix64. It is written out here so that a seed means the same numbers in every release.
 #[derive(Debug, Clone)]
@@ -47,11 +47,19 @@ impl Random {
         Ffn { hidden: self.linear(hidden, inputs), output: self.linear(outputs, hidden) }
     }
 
-    /// A stack of BiLSTM layers.
+    /// A stack of BiLSTM layers of one hidden size.
     pub fn bilstms(&mut self, layers: usize, hidden: usize, inputs: usize) -> Vec<BiLstm> {
-        let mut lstm =
-            |inputs| Lstm { input: self.linear(4 * hidden, inputs), recurrent: self.weight(4 * hidden, hidden) };
-        (0..layers).map(|depth| std::array::from_fn(|_| lstm(if depth == 0 { inputs } else { 2 * hidden }))).collect()
+        self.bilstms_of(&vec![hidden; layers], inputs)
+    }
+
+    /// A stack with a BiLSTM layer of each of these hidden sizes.
+    pub fn bilstms_of(&mut self, sizes: &[usize], mut inputs: usize) -> Vec<BiLstm> {
+        let layer = |&hidden: &usize| {
+            let inputs = std::mem::replace(&mut inputs, 2 * hidden);
+            let lstm = |_| Lstm { input: self.linear(4 * hidden, inputs), recurrent: self.weight(4 * hidden, hidden) };
+            std::array::from_fn(lstm)
+        };
+        sizes.iter().map(layer).collect()
     }
 
     /// A layer norm that is near to the plain one.

@@ -1,6 +1,6 @@
 //! The shapes that the checks and the benchmarks use.
 
-use crate::model::bert;
+use crate::network::bert;
 
 /// The shape of a synthetic network.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,8 +19,10 @@ pub struct Sizes {
     pub tags: usize,
     /// The width of KID's feature table.
     pub features: usize,
-    /// The hidden size of KID's LSTMs: half of `d_h`.
+    /// The hidden size of the frame parser's LSTMs.
     pub hidden: usize,
+    /// The hidden size of KID's layers above the first, if it is not `hidden`.
+    pub upper_hidden: Option<usize>,
     /// The layer where the target enters.
     pub target_layer: usize,
     /// `d_n`.
@@ -68,6 +70,7 @@ impl Sizes {
         tags: 11,
         features: 10,
         hidden: 21,
+        upper_hidden: None,
         target_layer: 1,
         node: 27,
         ffn: 35,
@@ -76,7 +79,10 @@ impl Sizes {
         segrnn: None,
     };
 
-    /// The same with a BERT, whose few positions put all but short sentences into several windows.
+    /// The same with a wide first layer and a narrow second one.
+    pub const SMALL_TAPERED: Self = Self { hidden: 70, upper_hidden: Some(21), ..Self::SMALL };
+
+    /// The small one with a BERT, whose few positions put all but short sentences into several windows.
     pub const SMALL_BERT: Self = Self {
         bert: Some((bert::Shape { pieces: 61, positions: 23, width: 42, heads: 3, inner: 75 }, 3)),
         ..Self::SMALL
@@ -99,6 +105,7 @@ impl Sizes {
         tags: 50,
         features: 128,
         hidden: 192,
+        upper_hidden: None,
         target_layer: 1,
         node: 256,
         ffn: 256,
@@ -106,6 +113,9 @@ impl Sizes {
         bert: None,
         segrnn: None,
     };
+
+    /// The same with half the width in the layer that runs once for each target.
+    pub const TAPERED: Self = Self { upper_hidden: Some(96), ..Self::BUNDLED };
 
     /// The shape of KID (BERT), with smaller vocabularies.
     pub const BERT: Self = Self {
@@ -125,4 +135,9 @@ impl Sizes {
 
     /// The shape of the paper's KID (GloVe).
     pub const PAPER: Self = Self { hidden: 256, target_layer: 0, ..Self::BUNDLED };
+
+    /// The hidden size of one of KID's layers.
+    pub fn hidden_at(&self, depth: usize) -> usize {
+        self.upper_hidden.filter(|_| depth > 0).unwrap_or(self.hidden)
+    }
 }

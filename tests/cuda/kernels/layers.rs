@@ -6,7 +6,7 @@ use kid::backend::cuda::driver::Ptr;
 use kid::backend::cuda::kernels::*;
 use kid::backend::cuda::layers::{Dense, upload_panels};
 use kid::backend::cuda::pack::{self, padded};
-use kid::model::network::Matrix;
+use kid::network::Matrix;
 
 use super::{assert_near, dot, on_each_bench};
 

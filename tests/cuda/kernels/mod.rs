@@ -11,7 +11,7 @@ use kid::backend::cuda::driver::{Device, Launch, Ptr, Stream};
 use kid::backend::cuda::kernels::{FATBIN, Kernels};
 use kid::backend::cuda::layers::upload_rows;
 use kid::backend::synthetic::Random;
-use kid::model::network::Matrix;
+use kid::network::Matrix;
 
 use crate::standin::{Driver, ORDERS, download, run};
 

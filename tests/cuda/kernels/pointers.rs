@@ -43,7 +43,8 @@ fn gcn_gathers_within_each_targets_own_rows() {
 
 #[test]
 fn rgcn_takes_a_mean_under_each_relation() {
-    let kid = synthetic::network(&Sizes { frames: 6, ..Sizes::SMALL }, 1).kid.unwrap();
+    let network = synthetic::network(&Sizes { frames: 6, ..Sizes::SMALL }, 1);
+    let kid = network.kid().unwrap();
     on_each_bench(|bench| {
         let (fkg, nodes, width) = (&kid.fkg, kid.fkg.inputs.len(), 96);
         let messages = bench.table(kid.nodes.rows, 5 * width, 0.7);

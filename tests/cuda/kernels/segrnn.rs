@@ -9,7 +9,7 @@ use kid::backend::cuda::pack;
 use kid::backend::reference::lattice::{Lattice, Segment};
 use kid::backend::{Candidate, Decision, MAX_STEPS, SpanSyntax, Spans, Step};
 use kid::framenet::FrameId;
-use kid::model::network::{Linear, Matrix};
+use kid::network::{Linear, Matrix};
 
 use super::{Bench, best, dot, on_each_bench};
 

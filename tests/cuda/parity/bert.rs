@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use kid::backend::synthetic::{self, Sizes};
 use kid::backend::{MAX_TOKEN_PIECES, verify};
-use kid::model::bert::{Shape, Weights};
+use kid::network::bert::{Shape, Weights};
 
 use super::{assert_near, check, check_invariance, worker};
 use crate::parse;
@@ -44,7 +44,7 @@ fn a_layer_of_the_real_shape_agrees() {
 fn outliers_in_the_residual_sums_agree() {
     let _driver = Driver::with("");
     let mut network = synthetic::network(&Sizes::SMALL_BERT, 3);
-    let weights = &mut network.kid.as_mut().unwrap().bert.as_mut().unwrap().weights;
+    let weights = &mut network.kid_mut().unwrap().bert.as_mut().unwrap().weights;
     let Some(Weights::Held(_, layers)) = Arc::get_mut(weights) else { panic!() };
     layers[1].output.weight.data.iter_mut().for_each(|weight| *weight *= 2e4);
     layers[1].output.bias[5] = 3e5;

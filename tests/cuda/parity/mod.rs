@@ -7,7 +7,7 @@ use kid::MAX_SENTENCE_TOKENS;
 use kid::backend::synthetic::{self, Sizes};
 use kid::backend::{Batch, Candidate, Decision, Worker, cuda, verify};
 use kid::framenet::FrameId;
-use kid::model::network::Network;
+use kid::network::Network;
 
 use crate::standin::{Driver, ORDERS};
 use crate::{parse, tag};

@@ -3,7 +3,7 @@
 use kid::MAX_SENTENCE_TOKENS;
 use kid::backend::MAX_STEPS;
 use kid::backend::synthetic::{self, SegRnnSizes, Sizes};
-use kid::model::segrnn::MAX_SPAN;
+use kid::network::segrnn::MAX_SPAN;
 
 use super::{check, check_invariance};
 use crate::standin::Driver;
@@ -13,7 +13,7 @@ fn sentences_agree_with_the_reference_and_are_the_same_alone_and_in_every_order(
     for sizes in [Sizes::SMALL_SEGRNN, Sizes::SMALL_PIPELINED] {
         let mut network = synthetic::network(&sizes, 2);
         // Unless the spans differ more than the roles do, every token is a segment of its own.
-        let segrnn = network.segrnn.as_mut().unwrap();
+        let segrnn = network.segrnn_mut().unwrap();
         segrnn.span.weight.data.iter_mut().for_each(|weight| *weight *= 8.0);
         segrnn.elements.data.iter_mut().for_each(|number| *number /= 3.0);
         let sample = synthetic::batch(&network, &[(10, 2); 4], 0);

@@ -5,7 +5,7 @@ use bytemuck::{cast, cast_slice_mut};
 use super::activation::relu;
 use super::{Quantised, Rows, gemm, pad, padded, quantise, spread};
 use crate::backend::cpu::simd::{Isa, Simd, ZERO, vectorised};
-use crate::model::network::Linear;
+use crate::network::Linear;
 
 /// What weights are packed for.
 #[derive(Debug, Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use super::Rows;
 use crate::backend::cpu::simd::{Isa, Simd, vectorised};
-use crate::model::bert::{self, EPSILON};
+use crate::network::bert::{self, EPSILON};
 
 /// A layer norm, packed.
 #[derive(Debug, Clone)]

@@ -3,7 +3,7 @@
 use super::activation::exp;
 use super::{Rows, padded};
 use crate::backend::cpu::simd::{Isa, Simd, vectorised};
-use crate::model::fkg::MAX_ELEMENTS;
+use crate::network::fkg::MAX_ELEMENTS;
 
 /// How many spans are scored together, so that each load of the roles' numbers serves them all.
 const SPANS: usize = 8;

@@ -6,11 +6,12 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 
-use super::{Bert, Embeddings, Layer, Norm, Shape, Weights, WordPiece};
-use crate::model::hub;
-use crate::model::layers::linear;
-use crate::model::network::{Linear, Matrix};
-use crate::model::tensors::{ANY, Tensors, fault};
+use super::hub;
+use super::layers::linear;
+use super::tensors::{ANY, Tensors, fault};
+use crate::network::bert::{Bert, Embeddings, Layer, Norm, Shape, Store, Weights};
+use crate::network::{Linear, Matrix};
+use crate::text::WordPiece;
 use crate::{Error, ModelOptions, Result};
 
 /// A layer's linears: our name for each, and Hugging Face's.
@@ -34,7 +35,7 @@ fn sizes(Shape { width, inner, .. }: Shape) -> [(usize, usize); 6] {
 
 /// BERT's open file, and the adapters that go with it.
 #[derive(Debug)]
-pub struct Checkpoint {
+struct Checkpoint {
     file: File,
     modified: Option<SystemTime>,
     /// For each layer, one for each of [`LINEARS`].
@@ -56,10 +57,10 @@ pub fn read(model: &Tensors<'_>, options: &ModelOptions) -> Result<(Bert, WordPi
         checkpoint.adapters.push(LINEARS.into_iter().zip(sizes(shape)).map(adapter).collect::<Result<_>>()?);
     }
     let wordpiece = WordPiece::new(&vocabulary, shape).map_err(|cause| unusable("vocab.txt", cause))?;
-    Ok((Bert { shape, mix, centre, scale, weights: Arc::new(Weights::Stored(checkpoint)) }, wordpiece))
+    Ok((Bert { shape, mix, centre, scale, weights: Arc::new(Weights::Stored(Box::new(checkpoint))) }, wordpiece))
 }
 
-/// The one size that no shape tells.
+/// The number of attention heads, which the shapes do not give.
 fn heads(metadata: &str, width: usize) -> Result<usize> {
     let fault = |problem: String| Error::Model(format!("its metadata \"bert\" {problem}"));
     let metadata: Value = serde_json::from_str(metadata).map_err(|error| fault(format!("is damaged: {error}")))?;
@@ -99,8 +100,10 @@ impl Checkpoint {
             .and_then(|file| read(&file, if file.has(&format!("bert.{PIECES}")) { "bert." } else { "" }))
             .map_err(|error| unusable(WEIGHTS, error))
     }
+}
 
-    pub(super) fn embeddings(&self, shape: Shape) -> Result<Embeddings> {
+impl Store for Checkpoint {
+    fn embeddings(&self, shape: Shape) -> Result<Embeddings> {
         self.with_tensors(|file, prefix| {
             let table = |name: &str, rows: usize| file.matrix(&format!("{prefix}{name}"), rows, shape.width);
             let mut positions = table(POSITIONS, shape.positions)?;
@@ -111,7 +114,7 @@ impl Checkpoint {
         })
     }
 
-    pub(super) fn layer(&self, shape: Shape, depth: usize) -> Result<Layer> {
+    fn layer(&self, shape: Shape, depth: usize) -> Result<Layer> {
         self.with_tensors(|file, prefix| {
             let layer = format!("{prefix}encoder.layer.{depth}");
             let [query, key, value, attended, intermediate, output] = std::array::from_fn(|which| {

@@ -1,100 +1,26 @@
-//! The SegRNN's parameters, and how they are read from its file. `docs/segrnn.md` describes the model.
+//! Reads the SegRNN's parameters and tables.
 
-use std::ops::Range;
-
-use super::fkg::element_nodes;
 use super::layers::{bilstm, bilstms, ffn, linear, number_setting, target_layer};
-use super::network::{BiLstm, Ffn, Linear, Matrix, PLACES, Stack};
-use super::rows::Rows;
 use super::tensors::{ANY, Tensors, fault};
-use crate::framenet::{CoreType, FrameId, Ontology};
+use crate::framenet::{CoreType, Ontology};
+use crate::network::fkg::element_nodes;
+use crate::network::segrnn::{MAX_SPAN, Pipelined, SegRnn};
+use crate::network::vocabulary::Vocabulary;
+use crate::network::{Matrix, PLACES};
 use crate::syntax::given::Needs;
 use crate::{Error, Result};
-
-/// The most that [`SegRnn::longest_span`] may be.
-pub const MAX_SPAN: usize = 32;
-
-/// The segmental RNN of Swayamdipta et al. (2017).
-///
-/// A target's vector `t` is the last layer's state `h` at its first token and at its last, joined with its unit's row.
-/// A segment is a span with a role, and scores `weights · relu(span part + shift) + bias`, where the role gives the
-/// shift, the weights and the bias. The hidden layer's size is called `d_s`.
-#[derive(Debug, Clone)]
-pub struct SegRnn {
-    /// See [`Stack::features`].
-    pub features: Matrix,
-    /// See [`Stack::layers`].
-    pub layers: Vec<BiLstm>,
-    /// See [`Stack::target_layer`].
-    pub target_layer: usize,
-    /// See [`Stack::places`].
-    pub places: Matrix,
-    /// A row for each lexical unit that has one.
-    pub units: Matrix,
-    /// A row for each frame.
-    pub frames: Matrix,
-    /// A row for each element of each frame; see [`element`](Self::element).
-    pub elements: Matrix,
-    /// Frame `f` has the roles `roles[f]..roles[f + 1]`. They are numbered as the FKG's nodes, after the frames.
-    pub roles: Vec<u32>,
-    /// From `t` to what is multiplied with a frame's row for its score.
-    pub frame: Ffn,
-    /// The most tokens in a segment.
-    pub longest_span: usize,
-    /// Reads the first layer's states over a span. So it serves all targets of a sentence, unless `target_layer` is 0.
-    pub spans: BiLstm,
-    /// From its last state in each direction to a term of the span part, `d_s` wide.
-    pub span: Linear,
-    /// From a token's `h` to two more terms: `d_s` for the spans that start there, then `d_s` for those that end there.
-    pub bounds: Linear,
-    /// From `t ⊕ frame ⊕ element` to a role's shift (`d_s`), weights (`d_s`) and bias (1).
-    pub role: Ffn,
-    /// More terms of the span part, if the model reads syntax.
-    pub pipelined: Option<Pipelined>,
-}
-
-/// The parameters of the dependency features or of the constituency features, which have one form.
-#[derive(Debug, Clone)]
-pub struct Pipelined {
-    /// `d_s` wide. A span adds its own two rows, and that of its path.
-    pub features: Matrix,
-    /// The inputs of `paths`.
-    pub steps: Matrix,
-    /// Reads the steps of a path.
-    pub paths: BiLstm,
-    /// From its last state in each direction to a term, `d_s` wide.
-    pub path: Linear,
-}
-
-impl SegRnn {
-    /// The token BiLSTM.
-    pub fn stack(&self) -> Stack<'_> {
-        let Self { features, layers, target_layer, places, .. } = self;
-        Stack { features, context: &[], layers, target_layer: *target_layer, places }
-    }
-
-    /// A frame's roles: at most [`MAX_ELEMENTS`](super::fkg::MAX_ELEMENTS), and perhaps none.
-    pub fn roles_of(&self, frame: FrameId) -> Range<u32> {
-        self.roles[frame.index()]..self.roles[frame.index() + 1]
-    }
-
-    /// A role's row of `elements`.
-    pub fn element(&self, role: u32) -> &[f32] {
-        self.elements.row(role as usize - self.frames.rows)
-    }
-}
 
 /// The rows of the tables that the host picks from.
 #[derive(Debug, Clone, Default)]
 pub struct Names {
     /// Of [`SegRnn::features`].
-    pub features: Rows,
+    pub features: Vocabulary,
     /// Of [`SegRnn::units`].
-    pub units: Rows,
+    pub units: Vocabulary,
     /// Of [`Pipelined::features`].
-    pub syntax: Rows,
+    pub syntax: Vocabulary,
     /// Of [`Pipelined::steps`].
-    pub steps: Rows,
+    pub steps: Vocabulary,
 }
 
 /// What the file's pipelined features need with each record.
@@ -108,7 +34,7 @@ pub(super) fn needs(file: &Tensors<'_>) -> Result<Needs> {
 }
 
 pub(super) fn read(file: &Tensors<'_>, vector_size: usize, ontology: &Ontology) -> Result<(SegRnn, Names)> {
-    let table = |name: &str, columns: usize| -> Result<(Matrix, Rows)> {
+    let table = |name: &str, columns: usize| -> Result<(Matrix, Vocabulary)> {
         let rows = file.rows(name)?;
         Ok((file.matrix(name, rows.count(), columns)?, rows))
     };
@@ -158,7 +84,7 @@ pub(super) fn read(file: &Tensors<'_>, vector_size: usize, ontology: &Ontology) 
 }
 
 /// The table in the ontology's order.
-fn frames((table, rows): (Matrix, Rows), ontology: &Ontology) -> Result<Matrix> {
+fn frames((table, rows): (Matrix, Vocabulary), ontology: &Ontology) -> Result<Matrix> {
     let mut data = Vec::with_capacity(table.data.len());
     for frame in ontology.frames() {
         let row = rows.find(&frame.name).ok_or_else(|| fault("segrnn.frames.names", format!("lacks {:?}", frame.name)));
@@ -168,7 +94,7 @@ fn frames((table, rows): (Matrix, Rows), ontology: &Ontology) -> Result<Matrix> 
 }
 
 /// An element's vector is the sum of three rows: its own, its name's and its core type's.
-fn elements((table, rows): (Matrix, Rows), ontology: &Ontology) -> Matrix {
+fn elements((table, rows): (Matrix, Vocabulary), ontology: &Ontology) -> Matrix {
     let mut data = Vec::new();
     for frame in ontology.frames() {
         for element in &frame.elements {

@@ -3,16 +3,10 @@
 //! In f32 the layers are several times as large as all else. So they stay in their file, and a back end asks for one
 //! at a time, packs it and drops it.
 
-mod checkpoint;
-mod wordpiece;
-
 use std::borrow::Cow;
 use std::sync::Arc;
 
-pub use checkpoint::{Checkpoint, read};
-pub use wordpiece::WordPiece;
-
-use super::network::{Linear, Matrix};
+use super::{Linear, Matrix};
 use crate::Result;
 
 /// What layer norm adds to the variance.
@@ -80,7 +74,16 @@ pub enum Weights {
     /// In memory.
     Held(Embeddings, Vec<Layer>),
     /// In an open file.
-    Stored(Checkpoint),
+    Stored(Box<dyn Store>),
+}
+
+/// A file from which the large parameters are read on demand.
+pub trait Store: std::fmt::Debug + Send + Sync {
+    /// Reads the embeddings.
+    fn embeddings(&self, shape: Shape) -> Result<Embeddings>;
+
+    /// Reads one layer.
+    fn layer(&self, shape: Shape, depth: usize) -> Result<Layer>;
 }
 
 /// A token's context is `(mean over its pieces of Σ mix[l] · output of layer l - centre) · scale`.
@@ -103,7 +106,7 @@ impl Bert {
     pub fn embeddings(&self) -> Result<Cow<'_, Embeddings>> {
         match &*self.weights {
             Weights::Held(embeddings, _) => Ok(Cow::Borrowed(embeddings)),
-            Weights::Stored(checkpoint) => checkpoint.embeddings(self.shape).map(Cow::Owned),
+            Weights::Stored(store) => store.embeddings(self.shape).map(Cow::Owned),
         }
     }
 
@@ -111,7 +114,7 @@ impl Bert {
     pub fn layer(&self, depth: usize) -> Result<Cow<'_, Layer>> {
         match &*self.weights {
             Weights::Held(_, layers) => Ok(Cow::Borrowed(&layers[depth])),
-            Weights::Stored(checkpoint) => checkpoint.layer(self.shape, depth).map(Cow::Owned),
+            Weights::Stored(store) => store.layer(self.shape, depth).map(Cow::Owned),
         }
     }
 

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::fkg::MAX_ELEMENTS;
 use crate::error::did_you_mean;
 use crate::framenet::{CoreType, FrameElement, FrameEntry, FrameRelation, Lexeme, LexicalUnit, Ontology};
 use crate::lexicon::Lexicon;
+use crate::network::fkg::MAX_ELEMENTS;
 use crate::syntax::lemmas::Lemmatizer;
 use crate::{Error, Result};
 

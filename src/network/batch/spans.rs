@@ -42,7 +42,7 @@ impl Spans {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct SpanSyntax {
-    /// Rows of [`Pipelined::features`](crate::model::segrnn::Pipelined::features).
+    /// Rows of [`Pipelined::features`](crate::network::segrnn::Pipelined::features).
     pub features: [u32; 2],
     /// Which of a target's paths leads to it.
     pub node: u32,
@@ -52,9 +52,9 @@ pub struct SpanSyntax {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Path {
-    /// A row of [`Pipelined::features`](crate::model::segrnn::Pipelined::features).
+    /// A row of [`Pipelined::features`](crate::network::segrnn::Pipelined::features).
     pub feature: u32,
-    /// Rows of [`Pipelined::steps`](crate::model::segrnn::Pipelined::steps).
+    /// Rows of [`Pipelined::steps`](crate::network::segrnn::Pipelined::steps).
     pub steps: [u32; PATH_STEPS],
 }
 

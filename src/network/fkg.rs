@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use super::csr::Csr;
-use super::rows::Rows;
-use super::tensors::fault;
-use crate::Result;
+use super::vocabulary::Vocabulary;
 use crate::framenet::{FrameId, Ontology};
+use crate::{Error, Result};
 
 /// The FKG's relations: frame-FE, frame-frame, inter-frame FE-FE and intra-frame FE-FE, in this order.
 pub const RELATIONS: usize = 4;
@@ -30,15 +29,15 @@ pub struct Fkg {
 }
 
 /// Numbers all elements, frame by frame, after the frames: frame `f` has `nodes[f]..nodes[f + 1]`.
-pub(super) fn element_nodes(ontology: &Ontology) -> Result<Vec<u32>> {
+pub(crate) fn element_nodes(ontology: &Ontology) -> Result<Vec<u32>> {
     let frames = ontology.frames();
     if frames.is_empty() {
-        return Err(fault("ontology", "has no frames"));
+        return Err(Error::Model("its ontology has no frames".into()));
     }
     let mut nodes = vec![frames.len() as u32];
     for frame in frames {
         if frame.elements.len() > MAX_ELEMENTS {
-            return Err(fault("ontology", format!("gives {} over {MAX_ELEMENTS} elements", frame.name)));
+            return Err(Error::Model(format!("its ontology gives {} over {MAX_ELEMENTS} elements", frame.name)));
         }
         nodes.push(nodes[nodes.len() - 1] + frame.elements.len() as u32);
     }
@@ -48,9 +47,10 @@ pub(super) fn element_nodes(ontology: &Ontology) -> Result<Vec<u32>> {
 impl Fkg {
     /// Builds the graph. The frames from `own_frames` on are the user's: they hear from the model's own nodes, which
     /// do not hear back, and so keep their trained vectors.
-    pub fn new(ontology: &Ontology, own_frames: usize, rows: &Rows) -> Result<Self> {
+    pub fn new(ontology: &Ontology, own_frames: usize, rows: &Vocabulary) -> Result<Self> {
         let frames = ontology.frames();
-        let row = |name: &str| rows.find(name).ok_or_else(|| fault("kid.nodes.names", format!("lacks {name:?}")));
+        let row =
+            |name: &str| rows.find(name).ok_or_else(|| Error::Model(format!("its FKG has no input row {name:?}")));
         let (new_frame, new_element) = (row("new frame")?, row("new element")?);
         let row_or = |kind: &str, name: &str, other: u32| rows.find(&[kind, " ", name].concat()).unwrap_or(other);
 

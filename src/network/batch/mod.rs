@@ -1,12 +1,17 @@
-//! The flat arrays that cross the seam.
+//! The flat arrays that cross the seam between the host and a back end.
+
+mod pieces;
+mod spans;
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Pieces, Syntax};
+pub use pieces::{MAX_TOKEN_PIECES, Pieces};
+pub use spans::{PATH_STEPS, Path, SpanSyntax, Spans, Syntax};
+
 use crate::framenet::FrameId;
-use crate::model::csr::Csr;
+use crate::network::csr::Csr;
 
 /// How many rows of a network's feature table describe one token.
 pub const FEATURES: usize = 4;
@@ -109,11 +114,11 @@ pub struct Batch {
     pub tree: Csr,
     /// The targets.
     pub targets: Vec<BatchTarget>,
-    /// For each target in turn, each token's row of [`Stack::places`](crate::model::network::Stack::places).
+    /// For each target in turn, each token's row of [`Stack::places`](crate::network::Stack::places).
     pub places: Vec<u8>,
     /// For each target in turn, the frames that it may evoke.
     pub candidates: Vec<Candidate>,
-    /// For the SegRNN, each target's row of [`SegRnn::units`](crate::model::segrnn::SegRnn::units).
+    /// For the SegRNN, each target's row of [`SegRnn::units`](crate::network::segrnn::SegRnn::units).
     pub units: Vec<u32>,
     /// For the SegRNN, its pipelined features.
     pub syntax: Syntax,

@@ -1,21 +1,30 @@
 //! The model file: which tensors it holds, and how their shapes must agree. `docs/model-file.md` describes it.
 
+mod borrow;
+mod checkpoint;
+pub mod hub;
+mod layers;
+mod segrnn;
+mod tensors;
+mod user_frames;
+
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::bert::{self, WordPiece};
-use super::calibration::Calibration;
-use super::fkg::Fkg;
-use super::layers::{bilstms, ffn, linear, number_setting, target_layer};
-use super::network::{Kid, Network, PLACES, Tagger, Vectors};
-use super::rows::Rows;
-use super::segrnn;
-use super::tensors::{ANY, Tensors, fault};
-use super::user_frames::UserFrames;
+pub(crate) use borrow::BUNDLED;
+use layers::{bilstms, bilstms_of_any_size, ffn, linear, number_setting, target_layer};
+use tensors::{ANY, Tensors, fault};
+pub use user_frames::UserFrames;
+
 use crate::framenet::Ontology;
 use crate::lexicon::Lexicon;
+use crate::network::calibration::Calibration;
+use crate::network::fkg::Fkg;
+use crate::network::vocabulary::Vocabulary;
+use crate::network::{Architecture, Kid, Network, PLACES, Tagger, Vectors};
 use crate::syntax::given::Needs;
 use crate::syntax::lemmas::Lemmatizer;
+use crate::text::WordPiece;
 use crate::{Error, ModelOptions, Result};
 
 /// The newest version of the format that this release reads.
@@ -34,11 +43,11 @@ pub struct Contents {
     /// The name of each tag.
     pub tags: Vec<String>,
     /// The rows of the word vectors.
-    pub words: Rows,
+    pub words: Vocabulary,
     /// The rows of the tagger's feature table.
-    pub tagger_features: Rows,
+    pub tagger_features: Vocabulary,
     /// The rows of KID's feature table.
-    pub kid_features: Rows,
+    pub kid_features: Vocabulary,
     /// BERT's vocabulary, if KID has a BERT.
     pub wordpiece: Option<WordPiece>,
     /// The rows of the SegRNN's tables.
@@ -52,6 +61,11 @@ pub struct Contents {
 }
 
 impl Contents {
+    /// BERT's vocabulary, if the model has a BERT.
+    pub fn wordpiece(&self) -> Option<&WordPiece> {
+        self.wordpiece.as_ref()
+    }
+
     /// Reads a whole file, keeps nothing of it, and adds the user's frames. `options` say where BERT is; without them,
     /// a KID that needs it is checked and left out.
     pub fn read(bytes: &[u8], user_frames: Option<&UserFrames>, options: Option<&ModelOptions>) -> Result<Self> {
@@ -111,7 +125,7 @@ impl Contents {
         if let Some(upper) = kid.take_if(|_| has_bert(file))
             && let Some(options) = options
         {
-            let (bert, vocabulary) = bert::read(file, options)?;
+            let (bert, vocabulary) = checkpoint::read(file, options)?;
             (kid, wordpiece) = (Some(Kid { bert: Some(bert), ..upper }), Some(vocabulary));
         }
         let (mut segrnn, mut segrnn_names, mut needs) = Default::default();
@@ -121,7 +135,12 @@ impl Contents {
             (segrnn, segrnn_names, needs) = (Some(parameters), names, segrnn::needs(file)?);
             calibration = Calibration::new(&file.vector("segrnn.calibration", 4)?);
         }
-        let network = Arc::new(Network { vectors, tagger, kid, segrnn });
+        let architecture = match (kid, segrnn) {
+            (Some(kid), _) => Architecture::Kid(Box::new(kid)),
+            (_, Some(segrnn)) => Architecture::SegRnn(Box::new(segrnn)),
+            _ => Architecture::FrontEnd,
+        };
+        let network = Arc::new(Network { vectors, tagger, architecture });
         Ok(Self {
             card,
             ontology,
@@ -182,10 +201,10 @@ fn tagger(file: &Tensors<'_>, vector_size: usize, feature_rows: usize, tags: usi
 
 fn kid(file: &Tensors<'_>, vector_size: usize, feature_rows: usize, node_rows: usize, fkg: Fkg) -> Result<Kid> {
     let features = file.matrix("kid.features", feature_rows, ANY)?;
-    let (layers, hidden) = bilstms(file, "kid", vector_size + features.columns)?;
+    let layers = bilstms_of_any_size(file, "kid", vector_size + features.columns)?;
     let target_layer = target_layer(file, layers.len())?;
     let nodes = file.matrix("kid.nodes", node_rows, ANY)?;
-    let (d_h, d_n) = (2 * hidden, nodes.columns);
+    let (d_h, d_n) = (2 * layers[layers.len() - 1][0].hidden(), nodes.columns);
     let rgcn = |relation: &str| file.matrix(&format!("kid.rgcn.{relation}"), d_n, d_n);
     let context = |depth: usize| {
         let (inputs, width) = (layers[depth][0].input.weight.columns, file.shape("bert.centre", &[ANY])?[0]);
@@ -193,7 +212,7 @@ fn kid(file: &Tensors<'_>, vector_size: usize, feature_rows: usize, node_rows: u
     };
     Ok(Kid {
         context: if has_bert(file) { (0..=target_layer).map(context).collect::<Result<_>>()? } else { Vec::new() },
-        places: file.matrix("kid.places", PLACES, 8 * hidden)?,
+        places: file.matrix("kid.places", PLACES, 8 * layers[target_layer][0].hidden())?,
         gcn: linear(file, "kid.gcn", d_h, d_h)?,
         span: ffn(file, "kid.span", d_n, 2 * d_h)?,
         frame: ffn(file, "kid.frame", d_n, d_n)?,

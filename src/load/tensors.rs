@@ -6,8 +6,8 @@ use safetensors::tensor::{Metadata, TensorInfo};
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 
 use super::borrow::Loan;
-use super::network::Matrix;
-use super::rows::{Rows, Weights};
+use crate::network::Matrix;
+use crate::network::vocabulary::{Vocabulary, Weights};
 use crate::{Error, Result};
 
 /// A size that the file is free to choose, as long as it is not 0.
@@ -152,15 +152,15 @@ impl<'a> Tensors<'a> {
     }
 
     /// The lines of `{name}.names`, which name the rows of a table that has at least row 0.
-    pub fn rows(&self, name: &str) -> Result<Rows> {
+    pub fn rows(&self, name: &str) -> Result<Vocabulary> {
         let name = format!("{name}.names");
-        let rows = Rows::new(self.lines(&name)?);
+        let rows = Vocabulary::new(self.lines(&name)?);
         if rows.count() == 0 { Err(fault(&name, "is empty")) } else { Ok(rows) }
     }
 
     /// The lines of `{name}.names`, each with its number from `{name}.weights`.
     pub fn weighted(&self, name: &str) -> Result<Weights> {
-        let names = Rows::new(self.lines(&format!("{name}.names"))?);
+        let names = Vocabulary::new(self.lines(&format!("{name}.names"))?);
         Ok(Weights { numbers: self.vector(&format!("{name}.weights"), names.count())?, names })
     }
 }

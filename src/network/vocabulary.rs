@@ -11,7 +11,7 @@ use hashbrown::HashTable;
 
 /// Finds a row by its name. Row 0 serves for every name that is not listed.
 #[derive(Debug, Clone, Default)]
-pub struct Rows {
+pub struct Vocabulary {
     text: String,
     /// Where each row's name is in `text`.
     names: Vec<Range<usize>>,
@@ -19,7 +19,7 @@ pub struct Rows {
     hasher: RandomState,
 }
 
-impl Rows {
+impl Vocabulary {
     /// Numbers the names from 0.
     pub fn new<'a>(names: impl Iterator<Item = &'a str>) -> Self {
         let names: Vec<_> = names.collect();
@@ -60,8 +60,8 @@ impl Rows {
 /// A number for each of some names, and 0 for all others.
 #[derive(Debug, Clone, Default)]
 pub struct Weights {
-    pub(super) names: Rows,
-    pub(super) numbers: Vec<f32>,
+    pub(crate) names: Vocabulary,
+    pub(crate) numbers: Vec<f32>,
 }
 
 impl Weights {

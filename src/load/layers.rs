@@ -1,7 +1,7 @@
 //! Reads the layers that all networks are made of from a model file.
 
-use super::network::{BiLstm, Ffn, Linear, Lstm};
 use super::tensors::{ANY, Tensors};
+use crate::network::{BiLstm, Ffn, Linear, Lstm};
 use crate::{Error, Result};
 
 pub(super) fn number_setting(file: &Tensors<'_>, key: &str) -> Result<usize> {
@@ -34,7 +34,16 @@ fn bilstm_of_size(file: &Tensors<'_>, name: &str, hidden: usize, inputs: usize) 
     Ok([lstm("forward")?, lstm("backward")?])
 }
 
-/// A network's BiLSTM layers, and their hidden size.
+/// A network's BiLSTM layers, each of any hidden size.
+pub(super) fn bilstms_of_any_size(file: &Tensors<'_>, network: &str, inputs: usize) -> Result<Vec<BiLstm>> {
+    let mut layers = vec![bilstm(file, &format!("{network}.layers.0"), inputs)?];
+    for depth in 1..number_setting(file, &format!("{network}_layers"))? {
+        layers.push(bilstm(file, &format!("{network}.layers.{depth}"), 2 * layers[depth - 1][0].hidden())?);
+    }
+    Ok(layers)
+}
+
+/// A network's BiLSTM layers, and the hidden size that they must share.
 pub(super) fn bilstms(file: &Tensors<'_>, network: &str, inputs: usize) -> Result<(Vec<BiLstm>, usize)> {
     let mut layers = vec![bilstm(file, &format!("{network}.layers.0"), inputs)?];
     let hidden = layers[0][0].recurrent.columns;

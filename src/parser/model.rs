@@ -1,19 +1,5 @@
 //! A model: read from its file once, prepared for a device, then immutable and shared.
 
-pub mod bert;
-mod borrow;
-pub mod calibration;
-pub mod csr;
-pub mod file;
-pub mod fkg;
-pub mod hub;
-mod layers;
-pub mod network;
-pub mod rows;
-pub mod segrnn;
-mod tensors;
-mod user_frames;
-
 use std::fs::File;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -23,11 +9,9 @@ use sha2::{Digest, Sha256};
 
 use crate::backend::{self, Selected};
 use crate::framenet::{FrameId, Ontology};
+use crate::load::{BUNDLED, Contents, UserFrames};
 use crate::syntax::lemmas::INFLECTED_TAGS;
 use crate::{Device, Error, ModelOptions, Options, Parser, Precision, Result};
-use borrow::BUNDLED;
-use file::Contents;
-use user_frames::UserFrames;
 
 /// What a model runs on, and which model it is.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

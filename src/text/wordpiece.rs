@@ -3,9 +3,9 @@
 use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
-use super::Shape;
-use crate::backend::{MAX_TOKEN_PIECES, Pieces};
-use crate::model::rows::Rows;
+use crate::network::batch::{MAX_TOKEN_PIECES, Pieces};
+use crate::network::bert::Shape;
+use crate::network::vocabulary::Vocabulary;
 
 /// A word of more characters is unknown.
 const LONGEST_WORD: usize = 100;
@@ -13,7 +13,7 @@ const LONGEST_WORD: usize = 100;
 /// BERT's vocabulary.
 #[derive(Debug, Clone)]
 pub struct WordPiece {
-    pieces: Rows,
+    pieces: Vocabulary,
     unknown: u32,
     /// `[CLS]` and `[SEP]`.
     marks: [u32; 2],
@@ -23,7 +23,7 @@ pub struct WordPiece {
 impl WordPiece {
     /// Takes the text of `vocab.txt`, or says what is wrong with it.
     pub fn new(vocabulary: &str, shape: Shape) -> Result<Self, String> {
-        let pieces = Rows::new(vocabulary.lines());
+        let pieces = Vocabulary::new(vocabulary.lines());
         if pieces.count() > shape.pieces {
             return Err(format!("it lists {} pieces, but the weights have {}", pieces.count(), shape.pieces));
         }

@@ -51,6 +51,8 @@ pub struct Frame {
     pub name: String,
     /// The lexical unit, such as `receive.v`.
     pub lu: String,
+    /// Whether FrameNet itself lists this unit in this frame.
+    pub listed: bool,
     /// The model's confidence, from 0 to 1.
     pub score: f32,
     /// The words that evoke it.

@@ -53,6 +53,6 @@ pub mod text;
 pub use document::{Element, Frame, Sentence, Target, Token};
 pub use error::{Error, Result};
 pub use input::{GivenTarget, Input, MAX_SENTENCE_TOKENS, Tokenized};
-pub use options::{Device, ModelOptions, Options, Precision};
+pub use options::{Device, Lexicon, ModelOptions, Options, Precision};
 pub use parser::{Info, Model, Parser};
 pub use progress::{Download, Progress};

@@ -92,6 +92,39 @@ impl fmt::Display for Precision {
     }
 }
 
+/// Which words and senses a parser knows.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Lexicon {
+    /// FrameNet's, and the model-labelled senses of today's English, among which "no frame fits" competes.
+    /// A model that has no extended lexicon uses FrameNet's.
+    #[default]
+    Extended,
+    /// Only FrameNet's own lexical units, as in the papers.
+    FrameNet,
+}
+
+impl FromStr for Lexicon {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "extended" => Ok(Self::Extended),
+            "framenet" => Ok(Self::FrameNet),
+            _ => Err(Error::Options(format!("unknown lexicon {name:?}; use extended or framenet"))),
+        }
+    }
+}
+
+impl fmt::Display for Lexicon {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Self::Extended => "extended",
+            Self::FrameNet => "framenet",
+        })
+    }
+}
+
 /// What is settled once, when a model is opened. Build it with `..Default::default()`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ModelOptions {
@@ -108,7 +141,7 @@ pub struct ModelOptions {
     pub progress: Option<Progress>,
 }
 
-/// How one parser behaves. Build it with `..Default::default()`.
+/// How one parser behaves. Build it with `..Default::default()`. [`Parser`](crate::Parser)'s methods set more.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Options {
     /// How many threads a call may use: 1 is the caller's alone, and 0 is one for each core.

@@ -11,7 +11,7 @@ use super::model_args::ModelArgs;
 use super::report::{self, Page};
 use crate::eval::{Condition, Gold, Predictions, Report, Tallies, Tally};
 use crate::framenet::Ontology;
-use crate::{Error, Model, Options, Result};
+use crate::{Error, Lexicon, Model, Options, Result};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -23,6 +23,9 @@ pub struct Args {
     /// Score --pred by the frames and relations of this ontology.json [default: the model's]
     #[arg(long, value_name = "FILE", requires = "pred")]
     ontology: Option<PathBuf>,
+    /// Which words and senses the model knows: framenet, the papers' convention, or extended
+    #[arg(long, value_name = "NAME", default_value_t = Lexicon::FrameNet)]
+    lexicon: Lexicon,
     /// Add counts and F1 for each frame
     #[arg(long, value_name = "WHAT")]
     by: Option<By>,
@@ -46,7 +49,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             let model = args.model.open()?;
             let report = match file {
                 Some(file) => score_file(&gold, file, model.ontology())?,
-                None => score_model(&gold, &model, args.model.threads())?,
+                None => score_model(&gold, &model, args)?,
             };
             (Some(model), report)
         }
@@ -79,8 +82,9 @@ fn score_file(gold: &Gold, path: &Path, ontology: &Ontology) -> Result<Report> {
     Ok(Report::new(ontology, gold.sentences(), Predictions { gold_frames: all, gold_targets: all, own_targets: all }))
 }
 
-fn score_model(gold: &Gold, model: &Model, threads: usize) -> Result<Report> {
-    let mut parser = model.parser(Options { threads, ..Options::default() })?;
+fn score_model(gold: &Gold, model: &Model, args: &Args) -> Result<Report> {
+    let mut parser = model.parser(Options { threads: args.model.threads(), ..Options::default() })?;
+    parser.set_lexicon(args.lexicon);
     let bar = ProgressBar::new(3 * gold.sentences().len() as u64).with_finish(indicatif::ProgressFinish::AndClear);
     let mut predict = |condition| gold.predict(&mut parser, condition, |done| bar.inc(done as u64));
     let predictions = Predictions {

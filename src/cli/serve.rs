@@ -51,6 +51,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         host: args.host.clone(),
         port: args.port,
         options: args.selection.options(args.model.threads()),
+        lexicon: args.selection.lexicon,
+        min_element_score: args.selection.min_element_score,
         syntax: args.syntax,
         max_queue: args.max_queue,
         max_body: args.max_body,

@@ -1,14 +1,21 @@
 //! What we take from FrameNet's definitions, which are prose with loose markup of their own.
 
-/// The most characters that an opening may have.
-const OPENING: usize = 300;
+/// A frame's first two sentences.
+pub(super) fn of_frame(markup: &str) -> String {
+    opening(markup, 2, 300)
+}
 
-/// The first two sentences as plain text, or as much of them as fits.
-pub(super) fn opening(markup: &str) -> String {
+/// An element's first sentence.
+pub(super) fn of_element(markup: &str) -> String {
+    opening(markup, 1, 160)
+}
+
+/// So many sentences as plain text, or as much of them as fits in so many characters.
+fn opening(markup: &str, sentences: usize, characters: usize) -> String {
     let text = plain(markup.split("<ex>").next().unwrap_or_default());
-    let limit = text.char_indices().nth(OPENING).map_or(text.len(), |(at, _)| at);
+    let limit = text.char_indices().nth(characters).map_or(text.len(), |(at, _)| at);
     let ends = text.match_indices('.').map(|(at, _)| at + 1).filter(|&end| ends_sentence(&text, end));
-    match ends.take(2).take_while(|&end| end <= limit).last() {
+    match ends.take(sentences).take_while(|&end| end <= limit).last() {
         Some(end) => text[..end].to_owned(),
         None if limit == text.len() => text,
         None => format!("{}…", &text[..text[..limit].rfind(' ').unwrap_or(limit)]),
@@ -59,13 +66,14 @@ mod tests {
     fn an_opening_is_two_plain_sentences_without_examples() {
         let markup =
             "<def-root>A <fen>Cook</fen>heats  <fen>Dish</fen>es, e.g. Soup.\nIt is hot. It is late.</def-root>";
-        assert_eq!(opening(markup), "A Cook heats Dishes, e.g. Soup. It is hot.");
-        assert_eq!(opening("<def-root>No stop <ex>She <t>cooks</t>.</ex></def-root>"), "No stop");
+        assert_eq!(of_frame(markup), "A Cook heats Dishes, e.g. Soup. It is hot.");
+        assert_eq!(of_element(markup), "A Cook heats Dishes, e.g. Soup.");
+        assert_eq!(of_frame("<def-root>No stop <ex>She <t>cooks</t>.</ex></def-root>"), "No stop");
     }
 
     #[test]
     fn a_long_opening_is_cut_between_words() {
-        assert_eq!(opening(&"café ".repeat(100)), format!("{}café…", "café ".repeat(59)));
+        assert_eq!(of_frame(&"café ".repeat(100)), format!("{}café…", "café ".repeat(59)));
     }
 
     #[test]

@@ -26,12 +26,17 @@ fn read_frame(root: Node) -> Result<FrameEntry> {
     let names = nodes.iter().map(|&node| attribute(node, "name")).collect::<Result<Vec<_>>>()?;
     let element = |(node, &name): (Node, &&str)| {
         let siblings = names.iter().copied().filter(|&other| other != name);
-        let mentions = definition::mentions(child_text(node, "definition"), siblings);
-        Ok(FrameElement { name: name.to_owned(), core_type: core_type(attribute(node, "coreType")?)?, mentions })
+        let markup = child_text(node, "definition");
+        Ok(FrameElement {
+            name: name.to_owned(),
+            definition: definition::of_element(markup),
+            core_type: core_type(attribute(node, "coreType")?)?,
+            mentions: definition::mentions(markup, siblings),
+        })
     };
     Ok(FrameEntry {
         name: attribute(root, "name")?.to_owned(),
-        definition: definition::opening(child_text(root, "definition")),
+        definition: definition::of_frame(child_text(root, "definition")),
         elements: nodes.into_iter().zip(&names).map(element).collect::<Result<_>>()?,
         units: children(root, "lexUnit").map(read_unit).collect::<Result<_>>()?,
     })

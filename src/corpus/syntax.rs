@@ -24,6 +24,7 @@ fn frame(gold: &AnnotatedFrame) -> Frame {
     Frame {
         name: gold.name.clone(),
         lu: gold.lu.clone().unwrap_or_default(),
+        listed: true,
         score: 1.0,
         target: Target { tokens: gold.target.tokens.clone(), ..Target::default() },
         elements: gold.elements.iter().map(element).collect(),

@@ -60,7 +60,7 @@ impl Gold {
 fn annotated(sentence: Sentence) -> AnnotatedSentence {
     let element =
         |Element { name, score, span, .. }| AnnotatedElement { name, score: Some(score), span: (span.start, span.end) };
-    let frame = |Frame { name, lu, score, target, elements }| AnnotatedFrame {
+    let frame = |Frame { name, lu, score, target, elements, .. }| AnnotatedFrame {
         name,
         lu: Some(lu),
         score: Some(score),

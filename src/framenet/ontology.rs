@@ -39,6 +39,9 @@ pub enum CoreType {
 pub struct FrameElement {
     /// Its name, unique within the frame.
     pub name: String,
+    /// The first sentence of its definition, as plain text; empty in a model that has none.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub definition: String,
     /// How essential it is.
     pub core_type: CoreType,
     /// The other elements of the frame that its definition mentions.

@@ -45,6 +45,8 @@ struct NewFrame {
 struct NewElement {
     name: String,
     #[serde(default)]
+    definition: String,
+    #[serde(default)]
     core: bool,
     #[serde(default)]
     maps_to: Vec<String>,
@@ -116,6 +118,7 @@ impl NewFrame {
         }
         let element = |new: &NewElement| FrameElement {
             name: new.name.clone(),
+            definition: new.definition.clone(),
             core_type: if new.core { CoreType::Core } else { CoreType::Peripheral },
             mentions: Vec::new(),
         };

@@ -125,6 +125,8 @@ impl<'a> Plan<'a> {
         }
         let (start, end, text) = slice(self.tokens[0], self.tokens[self.tokens.len() - 1]);
         let target = Target { tokens: self.tokens.clone(), start, end, text };
-        Ok(Frame { name: entry.name.clone(), lu: self.unit_name(syntax, decision.frame), score, target, elements })
+        let lu = self.unit_name(syntax, decision.frame);
+        let listed = entry.units.iter().any(|unit| unit.name == lu);
+        Ok(Frame { name: entry.name.clone(), lu, listed, score, target, elements })
     }
 }

@@ -13,12 +13,12 @@ use std::time::{Duration, Instant};
 
 use draft::Draft;
 pub use model::{Info, Model};
-use selection::Selection;
+use selection::{Selection, checked_score};
 use stages::Lane;
 
 use crate::backend::Limits;
 use crate::options::MAX_THREADS;
-use crate::{Error, Input, MAX_SENTENCE_TOKENS, Options, Result, Sentence};
+use crate::{Error, Input, Lexicon, MAX_SENTENCE_TOKENS, Options, Result, Sentence};
 
 /// Parses text with one model. It owns its buffers, may move between threads, and is used by one at a time.
 ///
@@ -51,9 +51,11 @@ impl Parser {
             threads @ ..=MAX_THREADS => threads,
             threads => return Err(Error::Options(format!("{threads} threads are over the limit of {MAX_THREADS}"))),
         };
-        let selection = Selection::new(model.contents(), options)?;
         let lanes = (0..threads).map(|_| Lane::new(&model)).collect::<Result<_>>()?;
-        Ok(Self { model, selection, deadline: options.deadline, lanes })
+        let mut parser = Self { model, selection: Selection::default(), deadline: options.deadline, lanes };
+        parser.set_min_score(options.min_score)?;
+        parser.set_only(&options.only)?;
+        Ok(parser)
     }
 
     /// The model that it parses with.
@@ -64,6 +66,29 @@ impl Parser {
     /// Sets how long each later call may take. The time is checked between batches.
     pub fn set_deadline(&mut self, deadline: Option<Duration>) {
         self.deadline = deadline;
+    }
+
+    /// Sets which words and senses later calls know. The default is [`Lexicon::Extended`].
+    pub fn set_lexicon(&mut self, lexicon: Lexicon) {
+        self.selection.lexicon = lexicon;
+    }
+
+    /// Replaces [`Options::only`]. An unknown frame is an [`Error::Options`], and changes nothing.
+    pub fn set_only(&mut self, frames: &[impl AsRef<str>]) -> Result<()> {
+        self.selection.set_only(self.model.contents(), frames)
+    }
+
+    /// Replaces [`Options::min_score`]. A score outside 0 to 1 is an [`Error::Options`], and changes nothing.
+    pub fn set_min_score(&mut self, score: f32) -> Result<()> {
+        self.selection.min_score = checked_score("minimum score", score)?;
+        Ok(())
+    }
+
+    /// Gives elements a threshold of their own. With `None`, the default, they have the frames'.
+    pub fn set_min_element_score(&mut self, score: Option<f32>) -> Result<()> {
+        let checked = score.map(|score| checked_score("minimum element score", score));
+        self.selection.min_element_score = checked.transpose()?;
+        Ok(())
     }
 
     /// Parses running text. A single line break is a space, and a blank line ends a sentence.
@@ -85,7 +110,6 @@ impl Parser {
 
     /// Like [`parse_batch`](Self::parse_batch), but each thread asks `stop` between batches, and a yes ends the call
     /// with [`Error::Deadline`].
-    #[doc(hidden)]
     pub fn parse_batch_until(
         &mut self,
         inputs: &[Input],

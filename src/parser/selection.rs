@@ -6,11 +6,14 @@ use crate::framenet::{FrameId, Ontology};
 use crate::load::Contents;
 use crate::syntax::lemmas::{INFLECTED_TAGS, Lemmatizer};
 use crate::syntax::spelling::{Word, fold};
-use crate::{Error, Options, Result, Sentence};
+use crate::{Error, Lexicon, Result, Sentence};
 
-/// [`Options::only`] and [`Options::min_score`], resolved against a model.
+/// What the caller has asked of a parser, resolved against its model.
+#[derive(Default)]
 pub(super) struct Selection {
+    pub lexicon: Lexicon,
     pub min_score: f32,
+    pub min_element_score: Option<f32>,
     only: Option<Only>,
 }
 
@@ -21,22 +24,20 @@ struct Only {
 }
 
 impl Selection {
-    pub fn new(model: &Contents, options: &Options) -> Result<Self> {
-        let min_score = options.min_score;
-        if !(0.0..=1.0).contains(&min_score) {
-            return Err(Error::Options(format!("the minimum score must be from 0 to 1, not {min_score}")));
-        }
-        if options.only.is_empty() {
-            return Ok(Self { min_score, only: None });
+    pub fn set_only(&mut self, model: &Contents, names: &[impl AsRef<str>]) -> Result<()> {
+        if names.is_empty() {
+            self.only = None;
+            return Ok(());
         }
         let mut frames = HashSet::default();
-        for name in options.only.iter().map(|name| name.trim()) {
+        for name in names.iter().map(|name| name.as_ref().trim()) {
             let frame = model.ontology.require(name.strip_suffix('+').unwrap_or(name));
             let frame = frame.map_err(|error| Error::Options(error.to_string()))?;
             frames.extend(if name.ends_with('+') { with_heirs(&model.ontology, frame) } else { vec![frame] });
         }
         let cues = model.lexicon.first_words(|frame| frames.contains(&frame)).map(String::from).collect();
-        Ok(Self { min_score, only: Some(Only { frames, cues }) })
+        self.only = Some(Only { frames, cues });
+        Ok(())
     }
 
     pub fn wants(&self, frame: FrameId) -> bool {
@@ -59,6 +60,14 @@ impl Selection {
     pub fn keeps(&self, sentence: &Sentence) -> bool {
         self.only.is_none() || !sentence.frames.is_empty()
     }
+}
+
+/// Refuses a threshold that is no probability.
+pub(super) fn checked_score(what: &str, score: f32) -> Result<f32> {
+    if !(0.0..=1.0).contains(&score) {
+        return Err(Error::Options(format!("the {what} must be from 0 to 1, not {score}")));
+    }
+    Ok(score)
 }
 
 /// A frame, and all that inherit from it, directly or not.

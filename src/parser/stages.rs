@@ -129,7 +129,7 @@ impl Lane {
             {
                 let (analysis, sentence) = (&analyses[*sentence], &mut drafts[*sentence].sentence);
                 let mut frame = plan.frame(contents, sentence, analysis, decision)?;
-                frame.elements.retain(|element| element.score >= wanted.min_score);
+                frame.elements.retain(|element| element.score >= wanted.min_element_score.unwrap_or(wanted.min_score));
                 sentence.frames.extend((frame.score >= wanted.min_score).then_some(frame));
             }
         }

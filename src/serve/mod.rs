@@ -18,7 +18,7 @@ use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
 use crate::formats::write::{Format, Glossary, Writer};
-use crate::{Error, Model, Options, Result};
+use crate::{Error, Lexicon, Model, Options, Result};
 use queue::Queue;
 use worker::Worker;
 
@@ -29,6 +29,8 @@ pub struct Settings {
     pub port: u16,
     /// Its `threads` is the number of workers.
     pub options: Options,
+    pub lexicon: Lexicon,
+    pub min_element_score: Option<f32>,
     pub syntax: bool,
     /// The most requests that may be arriving, waiting or being parsed.
     pub max_queue: usize,

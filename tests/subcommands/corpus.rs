@@ -126,7 +126,10 @@ fn the_ontology_refers_to_nothing_that_was_dropped() {
     let cooking = json!({
         "name": "Cooking",
         "definition": "A Cook makes Food.",
-        "elements": [{"name": "Cook", "core_type": "Core", "mentions": ["Food"]}, {"name": "Food", "core_type": "Peripheral"}],
+        "elements": [
+            {"name": "Cook", "definition": "The Cook makes the Food.", "core_type": "Core", "mentions": ["Food"]},
+            {"name": "Food", "definition": "What is made.", "core_type": "Peripheral"},
+        ],
         "units": [{"name": "whip up.v", "lexemes": [{"word": "whip"}, {"word": "up"}]}],
     });
     let making =

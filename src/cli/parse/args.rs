@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use encoding_rs::Encoding;
 
-use crate::Options;
 use crate::cli::model_args::ModelArgs;
 use crate::formats::record::{Columns, Given};
 use crate::formats::{read, write};
+use crate::{Lexicon, Model, Options, Parser};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -75,9 +75,15 @@ pub struct InputArgs {
     pub conllu_heads: bool,
 }
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Selection")]
 pub struct SelectionArgs {
+    /// Which words and senses are known: extended or framenet
+    ///
+    /// extended adds model-labelled senses of today's English to FrameNet's, and lets a word evoke nothing.
+    #[arg(long, value_name = "NAME", default_value_t)]
+    pub lexicon: Lexicon,
+
     /// Keep only these frames, and only sentences that have one
     ///
     /// Killing+ adds the frames that inherit from Killing. This is much faster than filtering afterwards, since a
@@ -88,12 +94,24 @@ pub struct SelectionArgs {
     /// Drop frames and elements that score less than this, from 0 to 1
     #[arg(long, value_name = "P", allow_negative_numbers = true)]
     pub min_score: Option<f32>,
+
+    /// Drop elements that score less than this [default: --min-score]
+    #[arg(long, value_name = "P", allow_negative_numbers = true)]
+    pub min_element_score: Option<f32>,
 }
 
 impl SelectionArgs {
     pub fn options(&self, threads: usize) -> Options {
         let only = self.only.iter().map(|name| name.trim().to_owned()).collect();
         Options { threads, only, min_score: self.min_score.unwrap_or_default(), ..Options::default() }
+    }
+
+    /// A parser for one thread.
+    pub fn parser(&self, model: &Model) -> crate::Result<Parser> {
+        let mut parser = model.parser(self.options(1))?;
+        parser.set_lexicon(self.lexicon);
+        parser.set_min_element_score(self.min_element_score)?;
+        Ok(parser)
     }
 }
 

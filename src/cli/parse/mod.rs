@@ -43,8 +43,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     // The process ends with this call, and taking the model apart first would only delay that.
     let model = std::mem::ManuallyDrop::new(model_args.open()?);
-    let options = args.selection.options(1);
-    let parser = model.parser(options.clone())?;
+    let parser = args.selection.parser(&model)?;
     let writer = writer(args, format, &inputs, &destination, &model);
 
     let mut console = Console::new(&destination, typed);
@@ -54,7 +53,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let interrupt = Interrupt::catch(output.is_file());
     console.start(survey.bytes, &tally);
 
-    let mut pipeline = Pipeline::start(inputs, tally, parser, &options, model_args.threads(), writer.clone())?;
+    let mut pipeline = Pipeline::start(inputs, tally, parser, &args.selection, model_args.threads(), writer.clone())?;
     let ended = write_all(&mut pipeline, &writer, &mut output, &mut tally, &interrupt, &console);
     console.finish();
     match ended {

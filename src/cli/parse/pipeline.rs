@@ -7,12 +7,13 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use super::args::SelectionArgs;
 use super::checkpoint::Tally;
 use super::inputs::{Inputs, Job};
 use super::queue::Queue;
 use super::render::{Block, Parsed};
 use crate::formats::write::{Format, Writer};
-use crate::{Device, Error, Model, Options, Parser, Result};
+use crate::{Device, Error, Model, Parser, Result};
 
 /// How long the caller goes without a chance to notice Ctrl-C.
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -48,12 +49,12 @@ enum Work {
 }
 
 impl Pipeline {
-    /// Goes on from what `done` counts. `parser` is the first worker's, and the others make theirs with `options`.
+    /// Goes on from what `done` counts. `parser` is the first worker's, and the others make theirs with `selection`.
     pub fn start(
         inputs: Inputs,
         done: Tally,
         parser: Parser,
-        options: &Options,
+        selection: &SelectionArgs,
         threads: usize,
         writer: Writer,
     ) -> Result<Self> {
@@ -75,7 +76,7 @@ impl Pipeline {
         let mut first = Some(parser);
         for _ in 0..threads {
             let (queue, writer, sender) = (Arc::clone(&pipeline.queue), Arc::clone(&pipeline.writer), sender.clone());
-            let worker = Worker { model: model.clone(), options: options.clone(), parser: first.take(), writer };
+            let worker = Worker { model: model.clone(), selection: selection.clone(), parser: first.take(), writer };
             pipeline.workers.push(spawn("parser", move || worker.run(&queue, &sender))?);
         }
         let queue = Arc::clone(&pipeline.queue);
@@ -135,7 +136,7 @@ fn chunk_size(device: Device) -> usize {
 
 struct Worker {
     model: Model,
-    options: Options,
+    selection: SelectionArgs,
     /// Made when it is first needed, so that a short run pays for one.
     parser: Option<Parser>,
     writer: Arc<Writer>,
@@ -152,7 +153,7 @@ impl Worker {
     }
 
     fn work(&mut self, jobs: Vec<Job>) -> Result<Work> {
-        let parser = self.parser.take().map_or_else(|| self.model.parser(self.options.clone()), Ok)?;
+        let parser = self.parser.take().map_or_else(|| self.selection.parser(&self.model), Ok)?;
         let parsed = Parsed::new(jobs, self.parser.insert(parser))?;
         Ok(match self.writer.format {
             Format::Conll => Work::Parsed(parsed),

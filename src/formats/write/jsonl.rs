@@ -65,6 +65,7 @@ struct JsonSyntax<'a> {
 struct JsonFrame<'a> {
     name: &'a str,
     lu: &'a str,
+    listed: bool,
     score: f64,
     target: JsonTarget<'a>,
     elements: Vec<JsonElement<'a>>,
@@ -128,6 +129,7 @@ fn frame<'a>(frame: &'a Frame, points: &CodePoints) -> JsonFrame<'a> {
     JsonFrame {
         name: &frame.name,
         lu: &frame.lu,
+        listed: frame.listed,
         score: rounded(frame.score),
         target: JsonTarget {
             tokens: &target.tokens,

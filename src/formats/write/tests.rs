@@ -27,7 +27,7 @@ pub(crate) fn sentence(text: &str, frames: &[Sketch]) -> Sentence {
         let (start, end, text) = place(tokens[0], tokens[tokens.len() - 1]);
         let target = Target { tokens: tokens.to_vec(), start, end, text };
         let elements = elements.iter().map(element).collect();
-        Frame { name: name.into(), lu: "unit.v".into(), score: 0.987_654, target, elements }
+        Frame { name: name.into(), lu: "unit.v".into(), listed: true, score: 0.987_654, target, elements }
     };
     sentence.frames = frames.iter().map(frame).collect();
     sentence

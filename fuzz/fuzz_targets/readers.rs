@@ -4,12 +4,12 @@
 use std::ops::ControlFlow;
 
 use kid::Input;
-use kid::formats::read::{Format, Item, Reader, Settings};
+use kid::formats::read::{InputFormat, Item, Reader, Settings};
 use kid::formats::record::{Columns, Given};
 use kid::syntax::given::Needs;
 
-const FORMATS: [Format; 7] =
-    [Format::Text, Format::Prose, Format::Lines, Format::Jsonl, Format::Csv, Format::Conllu, Format::Conll];
+const FORMATS: [InputFormat; 7] =
+    [InputFormat::Text, InputFormat::Prose, InputFormat::Lines, InputFormat::Jsonl, InputFormat::Csv, InputFormat::Conllu, InputFormat::Conll];
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((&choice, bytes)) = data.split_first() else { return };

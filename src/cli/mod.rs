@@ -19,7 +19,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use indicatif::ProgressStyle;
 
 use crate::formats::write::harmless;
@@ -36,7 +36,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
         }
     };
     let outcome = match cli.command {
-        None => parse::run(&cli.parse),
+        None => parse::run(&cli.parse, Cli::command),
         Some(Command::Bench(args)) => bench::run(&args),
         Some(Command::Corpus(args)) => corpus::run(&args),
         Some(Command::Eval(args)) => eval::run(&args),

@@ -117,6 +117,9 @@ fn a_run_that_cannot_start_names_the_cause_and_writes_nothing() {
         ("--resume -o out.jsonl", "cannot be read again"),
         ("a.txt -o ./a.txt", "both input and output"),
         ("in -o in/out.jsonl", "inside the input folder"),
+        ("a.txt -o out.csv.bz2", "leave out .bz2"),
+        ("a.txt -o out.jsonl.ZST --format jsonl", "not compressed"),
+        ("a.txt -o out.sqlite", "no output format has the extension .sqlite"),
         ("a.txt -o in", "it is a folder"),
         ("a.txt -o no/out.jsonl", "folder does not exist"),
     ] {
@@ -144,6 +147,18 @@ fn a_folder_is_read_in_order_with_each_file_in_its_own_format() {
     assert_eq!((run.status, run.fields(&["file", "id", "sentence", "text"])), (Some(0), wanted));
     assert_eq!(run.lines()[3]["keep"], json!({"year": "1999"}));
     assert!(run.stderr.contains("skipped in/b/photo.png"), "{}", run.stderr);
+}
+
+#[test]
+#[cfg(unix)]
+fn links_in_a_folder_are_followed_but_not_in_a_circle() {
+    let desk = Desk::with(&[("in/a", b"Go."), ("other/b", b"Stay.")]);
+    for (link, target) in [("in/b", "../other"), ("in/c", "."), ("in/d", "gone"), ("in/.#lock", "gone")] {
+        std::os::unix::fs::symlink(target, desk.0.path().join(link)).unwrap();
+    }
+    let run = desk.run("in");
+    assert_eq!(run.fields(&["file", "text"]), json!([["in/a", "Go."], ["in/b/b", "Stay."], ["in/d", null]]));
+    assert!(run.stderr.contains("skipped in/c: it links to a folder"), "{}", run.stderr);
 }
 
 #[test]

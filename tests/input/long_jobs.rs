@@ -1,6 +1,7 @@
 //! Runs that are killed, interrupted or out of room, and then resumed.
 #![cfg(unix)]
 
+use std::io::{Read, Write};
 use std::process::{Child, Command};
 use std::time::Duration;
 
@@ -20,14 +21,19 @@ fn job() -> (Desk, String) {
 
 /// Runs `JOB` on a disk that has room for only a part of the output.
 fn run_out_of_room(desk: &Desk, whole: &str) -> Run {
-    let script = format!("ulimit -f {}; exec \"$0\" {JOB}", whole.len() / 2048);
+    run_limited(desk, &format!("-f {}", whole.len() / 2048), JOB)
+}
+
+/// Runs the program under a `limit` of `ulimit`'s.
+fn run_limited(desk: &Desk, limit: &str, args: &str) -> Run {
+    let script = format!("ulimit {limit}; exec \"$0\" {args}");
     let mut shell = Command::new("sh");
     shell.args(["-c", &script, env!("CARGO_BIN_EXE_kid-infer")]).current_dir(desk.0.path()).output().unwrap().into()
 }
 
 fn assert_resumes(desk: &Desk, whole: &str) {
     assert_eq!(desk.read("out.html").as_deref(), Some(EARLIER));
-    let run = desk.run("in.jsonl --threads 1 -o out.html --resume");
+    let run = desk.run("./in.jsonl --threads 1 -o out.html --resume");
     assert!(run.status == Some(1) && run.stderr.contains("1,200 sentences and 3 errors"), "{}", run.stderr);
     assert!(desk.read("out.html").as_deref() == Some(whole));
     assert_eq!((desk.read("out.html.partial"), desk.read("out.html.resume")), (None, None));
@@ -84,8 +90,6 @@ fn resuming_is_refused_when_anything_has_changed() {
 
 #[test]
 fn ctrl_c_says_where_the_finished_part_is_and_a_second_run_keeps_out() {
-    use std::io::Write;
-
     let desk = Desk::with(&[("out.html", EARLIER.as_bytes())]);
     let mut child = desk.command("-o out.html --format jsonl").spawn().unwrap();
     let mut input = child.stdin.take().unwrap();
@@ -99,4 +103,35 @@ fn ctrl_c_says_where_the_finished_part_is_and_a_second_run_keeps_out() {
     let partial = desk.read("out.html.partial").unwrap();
     assert!(partial.contains("We left.") && partial.ends_with("}\n") && partial.lines().count() == 1);
     assert_eq!(desk.read("out.html").as_deref(), Some(EARLIER));
+}
+
+#[test]
+fn a_resumed_run_names_its_files_as_the_first_run_did() {
+    let text = story(300, "\n");
+    let desk = Desk::with(&[("a.txt", text.as_bytes()), ("in/b.txt", text.as_bytes())]);
+    let whole = desk.run("a.txt in").stdout;
+    run_limited(&desk, &format!("-f {}", whole.len() / 2048), "a.txt in -o out.jsonl").assert_refused("partial");
+    let run = desk.run(&format!("./a.txt {}/in/ -o out.jsonl --resume", desk.0.path().display()));
+    assert!(run.stderr.contains("resuming after") && desk.read("out.jsonl") == Some(whole), "{}", run.stderr);
+}
+
+#[test]
+fn an_input_that_shrinks_during_the_run_is_an_error() {
+    // The reader waits for the writer, which waits for this test, so the file is cut before its end is read.
+    let line = format!("Go.{}\n", " ".repeat(1000));
+    let desk = Desk::with(&[("in.txt", line.repeat(10_000).as_bytes())]);
+    let mut child = desk.command("in.txt --threads 1").spawn().unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    desk.write("in.txt", b"");
+    let run = Run::from(child.wait_with_output().unwrap());
+    assert!(run.status == Some(1) && run.stderr.contains("shrank during the run"), "{}", run.stderr);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_that_repeats_a_huge_cell_in_every_row_is_not_held_in_memory() {
+    let table = format!("text,note\n{},{}\n", story(40, " "), "x".repeat(4 << 20));
+    let desk = Desk::with(&[("in.csv", table.as_bytes())]);
+    let run = run_limited(&desk, "-d 400000", "in.csv --keep note --threads 1 --format csv -o /dev/null");
+    assert_eq!(run.status, Some(0), "{}", run.stderr);
 }

@@ -1,7 +1,7 @@
 //! What must hold for any input.
 
 use kid::Input;
-use kid::formats::read::{Format, Settings};
+use kid::formats::read::{InputFormat, Settings};
 use kid::text::{MAX_WINDOW_TOKENS, normalize, sentences, tokenize};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -55,7 +55,7 @@ proptest! {
         2 => select(&["text", "id,text\n", "\"text\":", "\"tokens\":", "\t_\t_\t_\t_"][..]).prop_map(Vec::from),
         1 => any::<u8>().prop_map(|byte| vec![byte]),
     ], 0..40)) {
-        for format in <Format as clap::ValueEnum>::value_variants() {
+        for format in <InputFormat as clap::ValueEnum>::value_variants() {
             let read = read_with(&parts.concat()[..], *format, &Settings::default());
             let lines: Vec<_> = read.iter().flat_map(|(pieces, _)| pieces).map(|piece| piece.line).collect();
             prop_assert!(lines.is_sorted());
@@ -71,7 +71,7 @@ proptest! {
         let mut table = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
         table.write_record(["text", "id"]).unwrap();
         rows.iter().try_for_each(|text| table.write_record([text, "x"])).unwrap();
-        let pieces = pieces(Trickle(&table.into_inner().unwrap()), Format::Csv);
+        let pieces = pieces(Trickle(&table.into_inner().unwrap()), InputFormat::Csv);
         prop_assert_eq!(pieces.iter().map(|piece| text_of(&piece.input)).collect::<Vec<_>>(), rows);
     }
 
@@ -79,7 +79,7 @@ proptest! {
     fn any_json_array_reads_back(rows in vec(text(0..8), 1..6), indented: bool) {
         let array: serde_json::Value = rows.iter().map(|text| serde_json::json!({"text": text})).collect();
         let json = if indented { format!("{array:#}") } else { array.to_string() };
-        let pieces = pieces(Trickle(json.as_bytes()), Format::Jsonl);
+        let pieces = pieces(Trickle(json.as_bytes()), InputFormat::Jsonl);
         prop_assert_eq!(pieces.iter().map(|piece| text_of(&piece.input)).collect::<Vec<_>>(), rows);
     }
 }
@@ -91,7 +91,7 @@ proptest! {
     fn the_pieces_of_a_long_record_have_its_sentences(text in text(5000..15000), stops: bool) {
         let text = format!("A {}", if stops { text } else { text.replace(['.', '!', '?', '\n'], " ") });
         let mut found = Vec::new();
-        for piece in pieces(text.as_bytes(), Format::Prose) {
+        for piece in pieces(text.as_bytes(), InputFormat::Prose) {
             let start = piece.start;
             prop_assert_eq!((start.sentence, start.char_offset), (found.len(), text[..start.offset].chars().count()));
             let moved = |token: std::ops::Range<usize>| token.start + start.offset..token.end + start.offset;

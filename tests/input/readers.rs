@@ -4,11 +4,15 @@ use std::io::{self, Read, Write};
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use kid::formats::read::{Format, Item, MAX_RECORD_BYTES, Piece, Reader, Settings, Stop, Warning};
+use kid::formats::read::{InputFormat, Item, MAX_RECORD_BYTES, Piece, ReadError, Reader, Settings, Warning};
 use kid::formats::record::{Columns, Given};
 use kid::{GivenTarget, Input, Tokenized};
 
-pub fn read_with(bytes: impl Read, format: Format, settings: &Settings) -> Result<(Vec<Piece>, Vec<Warning>), Stop> {
+pub fn read_with(
+    bytes: impl Read,
+    format: InputFormat,
+    settings: &Settings,
+) -> Result<(Vec<Piece>, Vec<Warning>), ReadError> {
     let (mut pieces, mut warnings) = (Vec::new(), Vec::new());
     Reader::open(bytes, format, settings, true)?.read("name", |item| {
         match item {
@@ -20,12 +24,12 @@ pub fn read_with(bytes: impl Read, format: Format, settings: &Settings) -> Resul
     Ok((pieces, warnings))
 }
 
-pub fn pieces(bytes: impl Read, format: Format) -> Vec<Piece> {
+pub fn pieces(bytes: impl Read, format: InputFormat) -> Vec<Piece> {
     read_with(bytes, format, &Settings::default()).unwrap().0
 }
 
 /// Each record as `id=text`, or `id!` if it is bad.
-fn shown(bytes: impl AsRef<[u8]>, format: Format) -> Vec<String> {
+fn shown(bytes: impl AsRef<[u8]>, format: InputFormat) -> Vec<String> {
     pieces(bytes.as_ref(), format).iter().map(show).collect()
 }
 
@@ -38,7 +42,7 @@ fn show(piece: &Piece) -> String {
 }
 
 fn warnings(bytes: impl AsRef<[u8]>) -> Vec<Warning> {
-    read_with(bytes.as_ref(), Format::Text, &Settings::default()).unwrap().1
+    read_with(bytes.as_ref(), InputFormat::Text, &Settings::default()).unwrap().1
 }
 
 pub fn gzip(bytes: &[u8]) -> Vec<u8> {
@@ -59,13 +63,13 @@ impl Read for Trickle<'_> {
 #[test]
 fn the_extension_names_the_format() {
     for (name, format) in [
-        ("a.TSV", Some(Format::Csv)),
-        ("a.b.ndjson.GZ", Some(Format::Jsonl)),
-        ("a.conllu", Some(Format::Conllu)),
+        ("a.TSV", Some(InputFormat::Csv)),
+        ("a.b.ndjson.GZ", Some(InputFormat::Jsonl)),
+        ("a.conllu", Some(InputFormat::Conllu)),
         ("csv", None),
         ("a.txt.gz", None),
     ] {
-        assert_eq!(Format::of(Path::new(name)), format, "{name}");
+        assert_eq!(InputFormat::of(Path::new(name)), format, "{name}");
     }
 }
 
@@ -83,8 +87,8 @@ fn every_encoding_and_line_end_gives_the_same_lines() {
         ] {
             let (start, rest) = bytes.split_at(5);
             for bytes in [gzip(&bytes), [gzip(start), gzip(rest)].concat(), bytes] {
-                assert_eq!(shown(&bytes, Format::Text), ["1=Zoë’s €5", "3=Go."]);
-                let trickled: Vec<_> = pieces(Trickle(&bytes), Format::Lines).iter().map(show).collect();
+                assert_eq!(shown(&bytes, InputFormat::Text), ["1=Zoë’s €5", "3=Go."]);
+                let trickled: Vec<_> = pieces(Trickle(&bytes), InputFormat::Lines).iter().map(show).collect();
                 assert_eq!(trickled, ["1=Zoë’s €5", "2=", "3=Go."]);
             }
         }
@@ -94,23 +98,23 @@ fn every_encoding_and_line_end_gives_the_same_lines() {
 #[test]
 fn only_lines_that_are_not_utf8_are_read_as_windows_1252() {
     let mixed = b"caf\xc3\xa9\ncaf\xe9\nna\xefve\n";
-    assert_eq!(shown(mixed, Format::Text), ["1=café", "2=café", "3=naïve"]);
+    assert_eq!(shown(mixed, InputFormat::Text), ["1=café", "2=café", "3=naïve"]);
     assert_eq!(warnings(mixed), [Warning::NotUtf8]);
 }
 
 #[test]
 fn a_named_encoding_is_used() {
     let settings = Settings { encoding: Some(encoding_rs::KOI8_R), ..Settings::default() };
-    let (pieces, warnings) = read_with(&b"\xc4\xc1\n"[..], Format::Text, &settings).unwrap();
+    let (pieces, warnings) = read_with(&b"\xc4\xc1\n"[..], InputFormat::Text, &settings).unwrap();
     assert_eq!((show(&pieces[0]).as_str(), warnings.len()), ("1=да", 0));
 }
 
 #[test]
 fn binary_files_are_refused_but_a_stray_nul_is_not() {
     let settings = Settings::default();
-    let open = |bytes: &'static [u8]| Reader::open(bytes, Format::Text, &settings, false).err();
+    let open = |bytes: &'static [u8]| Reader::open(bytes, InputFormat::Text, &settings, false).err();
     for bytes in [&b"%PDF-1.4\n"[..], b"PK\x03\x04", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"W\0e\0 \0g\0o\0"] {
-        assert!(matches!(open(bytes), Some(Stop::NotText(_))), "{bytes:?}");
+        assert!(matches!(open(bytes), Some(ReadError::NotText(_))), "{bytes:?}");
     }
     assert!(open(b"We sold the farm.\0\nThey bought it.\n").is_none());
 }
@@ -118,7 +122,7 @@ fn binary_files_are_refused_but_a_stray_nul_is_not() {
 #[test]
 fn a_cut_gzip_file_gives_its_whole_lines_and_then_a_bad_record() {
     let zipped = gzip((0..5000).map(|number| format!("line {number}\n")).collect::<String>().as_bytes());
-    let mut records = shown(&zipped[..zipped.len() / 2], Format::Text);
+    let mut records = shown(&zipped[..zipped.len() / 2], InputFormat::Text);
     assert!(records.pop().unwrap().ends_with('!') && !records.is_empty());
     assert!(records.iter().enumerate().all(|(number, record)| *record == format!("{}=line {number}", number + 1)));
 }
@@ -143,17 +147,20 @@ fn json_is_read_in_every_usual_layout() {
         format!(" \n[\n{},\n{},\n]\n", indented(a), indented(b)),
         format!("{}\n{}\n", indented(a), indented(b)),
     ] {
-        assert_eq!(shown(&json, Format::Jsonl), ["\"a\"=x ] \" }", "\"b\"=y"], "{json}");
+        assert_eq!(shown(&json, InputFormat::Jsonl), ["\"a\"=x ] \" }", "\"b\"=y"], "{json}");
     }
 }
 
 #[test]
 fn a_bad_json_record_spoils_no_other() {
     let good = r#"{"text": "x"}"#;
-    assert_eq!(shown(format!("[1, 2]\n\n{good}\n{{\n{good}"), Format::Jsonl), ["1!", "3=x", "4!", "5=x"]);
-    assert_eq!(shown(format!("[null, {good}, {{oops}}, [], {good}]"), Format::Jsonl), ["1!", "2=x", "3!", "4!", "5=x"]);
-    assert_eq!(shown(format!("[{good},"), Format::Jsonl), ["1=x", "2!"]);
-    assert_eq!(shown("[]".repeat(100_000), Format::Jsonl), [""; 0]);
+    assert_eq!(shown(format!("[1, 2]\n\n{good}\n{{\n{good}"), InputFormat::Jsonl), ["1!", "3=x", "4!", "5=x"]);
+    assert_eq!(
+        shown(format!("[null, {good}, {{oops}}, [], {good}]"), InputFormat::Jsonl),
+        ["1!", "2=x", "3!", "4!", "5=x"]
+    );
+    assert_eq!(shown(format!("[{good},"), InputFormat::Jsonl), ["1=x", "2!"]);
+    assert_eq!(shown("[]".repeat(100_000), InputFormat::Jsonl), [""; 0]);
 }
 
 #[test]
@@ -161,7 +168,7 @@ fn a_json_column_is_missing_only_if_no_record_has_it() {
     let check = |keep: &str| {
         let settings =
             Settings { columns: Columns { keep: vec![keep.into()], ..Columns::default() }, ..Settings::default() };
-        Reader::open(&b"{\"text\": \"\"}\n{\"Date\": 1}"[..], Format::Jsonl, &settings, false)?.check()
+        Reader::open(&b"{\"text\": \"\"}\n{\"Date\": 1}"[..], InputFormat::Jsonl, &settings, false)?.check()
     };
     assert!(check("date").is_ok());
     assert!(check("data").unwrap_err().to_string().contains("\"text\""));
@@ -178,10 +185,10 @@ fn tables_are_read_as_spreadsheets_save_them() {
         "Survey, 2026\nColumn,text\n\n\"id\", \"text\"\n07, \"Go, \"\"now\"\"\"\n08, \n",
         "\"first\nnote\",id,text\n\"a\n\nb\",07,\"Go, \"\"now\"\"\"\n,08,\n",
     ] {
-        assert_eq!(shown(table, Format::Csv), ["\"07\"=Go, \"now\"", "\"08\"="], "{table}");
+        assert_eq!(shown(table, InputFormat::Csv), ["\"07\"=Go, \"now\"", "\"08\"="], "{table}");
     }
     assert_eq!(
-        shown("text\nYes, text, too\n\n\"a\r\nb\"\n\"\"\n", Format::Csv),
+        shown("text\nYes, text, too\n\n\"a\r\nb\"\n\"\"\n", InputFormat::Csv),
         ["1=Yes, text, too", "3=a\r\nb", "4="]
     );
 }
@@ -189,15 +196,15 @@ fn tables_are_read_as_spreadsheets_save_them() {
 #[test]
 fn odd_quotes_cost_at_most_their_own_row() {
     let wanted = ["1=\"Stop,\" he said.", "2=\"And then", "3=Go \"now\"."];
-    assert_eq!(shown("n\ttext\n1\t\"Stop,\" he said.\n2\t\"And then\n3\tGo \"now\".\n", Format::Csv), wanted);
-    assert_eq!(shown("n,text\n1,\"And then\n2,Go.\n3,\"a, b\"\n", Format::Csv), ["1!", "2=Go.", "3=a, b"]);
-    assert_eq!(shown("n,text\n1,Stop, he said.\n2,\"Go.\n3,Go.", Format::Csv), ["1!", "2!", "3=Go."]);
+    assert_eq!(shown("n\ttext\n1\t\"Stop,\" he said.\n2\t\"And then\n3\tGo \"now\".\n", InputFormat::Csv), wanted);
+    assert_eq!(shown("n,text\n1,\"And then\n2,Go.\n3,\"a, b\"\n", InputFormat::Csv), ["1!", "2=Go.", "3=a, b"]);
+    assert_eq!(shown("n,text\n1,Stop, he said.\n2,\"Go.\n3,Go.", InputFormat::Csv), ["1!", "2!", "3=Go."]);
 }
 
 #[test]
 fn a_missing_column_lists_the_header_and_no_data_cell_stands_in() {
     let table = "My posts\nkind,body\nphoto,Look.\ntext,Hello.\nphoto,Again.\n";
-    let message = read_with(table.as_bytes(), Format::Csv, &Settings::default()).unwrap_err().to_string();
+    let message = read_with(table.as_bytes(), InputFormat::Csv, &Settings::default()).unwrap_err().to_string();
     assert!(message.ends_with("\"kind\", \"body\""), "{message}");
 }
 
@@ -208,10 +215,10 @@ const CONLLU: &str = "# newdoc\n\n# sent_id = s=1\n1-2\tDon't\t_\t_\t_\t_\t_\t_\
 
 #[test]
 fn conllu_gives_lemmas_and_penn_tags_and_heads_only_on_request() {
-    assert_eq!(shown(CONLLU, Format::Conllu), ["\"s=1\"=Do|n't|go", "10=New York"]);
+    assert_eq!(shown(CONLLU, InputFormat::Conllu), ["\"s=1\"=Do|n't|go", "10=New York"]);
     for conllu_heads in [false, true] {
         let settings = Settings { conllu_heads, ..Settings::default() };
-        let pieces = read_with(CONLLU.as_bytes(), Format::Conllu, &settings).unwrap().0;
+        let pieces = read_with(CONLLU.as_bytes(), InputFormat::Conllu, &settings).unwrap().0;
         let [Ok(Input::Tokens(first)), Ok(Input::Tokens(second))] = [&pieces[0].input, &pieces[1].input] else {
             panic!("{pieces:?}")
         };
@@ -220,7 +227,7 @@ fn conllu_gives_lemmas_and_penn_tags_and_heads_only_on_request() {
         assert_eq!(first.heads, conllu_heads.then(|| vec![Some(2), Some(2), None]));
         assert_eq!((&second.lemmas, &second.pos), (&None, &None));
     }
-    assert_eq!(shown(CONLLU.replace("\tRB", ""), Format::Conllu), ["\"s=1\"!", "10=New York"]);
+    assert_eq!(shown(CONLLU.replace("\tRB", ""), InputFormat::Conllu), ["\"s=1\"!", "10=New York"]);
 }
 
 #[test]
@@ -231,7 +238,8 @@ fn open_sesames_blocks_of_one_sentence_are_one_record() {
     };
     let conll = block(["go.v\tMotion", "_\t_"]) + &block(["_\t_", "home.n\tBuildings"]);
     let columns = Columns { given: Some(Given::Targets), ..Columns::default() };
-    let pieces = read_with(conll.as_bytes(), Format::Conll, &Settings { columns, ..Settings::default() }).unwrap().0;
+    let pieces =
+        read_with(conll.as_bytes(), InputFormat::Conll, &Settings { columns, ..Settings::default() }).unwrap().0;
     let target = |token, lu: &str| {
         let mut target = GivenTarget::new([token]);
         target.lu = Some(lu.into());
@@ -247,14 +255,14 @@ fn open_sesames_blocks_of_one_sentence_are_one_record() {
 fn a_record_over_the_limit_is_bad_and_the_next_is_read() {
     const OVER: u64 = MAX_RECORD_BYTES as u64 + 1;
     for (format, before, after) in [
-        (Format::Text, "", "\nGo."),
-        (Format::Prose, "", "\n\nGo."),
-        (Format::Jsonl, "[\"", "\", {\"text\": \"Go.\"}]"),
-        (Format::Csv, "text\n\"a\n", "\nb\"\nGo."),
+        (InputFormat::Text, "", "\nGo."),
+        (InputFormat::Prose, "", "\n\nGo."),
+        (InputFormat::Jsonl, "[\"", "\", {\"text\": \"Go.\"}]"),
+        (InputFormat::Csv, "text\n\"a\n", "\nb\"\nGo."),
     ] {
         let pieces = pieces(before.as_bytes().chain(io::repeat(b'a').take(OVER)).chain(after.as_bytes()), format);
         assert!(pieces[0].input.as_ref().unwrap_err().to_string().contains("64 MiB"), "{format:?}");
         assert_eq!((pieces.len(), &pieces[1].input), (2, &Ok(Input::Text("Go.".into()))), "{format:?}");
-        assert_eq!(pieces[1].start.char_offset as u64, if format == Format::Prose { OVER + 2 } else { 0 });
+        assert_eq!(pieces[1].start.char_offset as u64, if format == InputFormat::Prose { OVER + 2 } else { 0 });
     }
 }

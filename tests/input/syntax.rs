@@ -1,6 +1,6 @@
 //! Dependency labels and phrase trees, from a record to what span features ask of them.
 
-use kid::formats::read::{Format, Settings};
+use kid::formats::read::{InputFormat, Settings};
 use kid::formats::record::Record;
 use kid::syntax::given::{GivenSyntax, Needs};
 use kid::syntax::phrases::{MAX_DEPTH, Phrases};
@@ -86,7 +86,7 @@ fn json_and_conllu_bring_the_same_labels_and_phrases() {
         let conllu =
             format!("{comment}(S=1 We go)\n1\tWe\t_\t_\t_\t_\t2\tnsubj\t_\t_\n2\tgo\t_\t_\t_\t_\t0\troot\t_\t_\n");
         let settings = Settings { conllu_heads, ..Settings::default() };
-        match take(&read_with(conllu.as_bytes(), Format::Conllu, &settings).unwrap().0[0].input, BOTH) {
+        match take(&read_with(conllu.as_bytes(), InputFormat::Conllu, &settings).unwrap().0[0].input, BOTH) {
             Ok(found) => assert!(conllu_heads && found == wanted),
             Err(error) => assert!(!conllu_heads && error.to_string().contains("--conllu-heads")),
         }

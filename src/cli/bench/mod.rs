@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use super::model_args::ModelArgs;
 use super::report::print_json;
 use super::say;
-use crate::formats::read::{Format, Item, Reader, Settings, Stop};
+use crate::formats::read::{InputFormat, Item, ReadError, Reader, Settings};
 use crate::formats::record::{Columns, Given};
 use crate::{Error, Input, Options, Result};
 use report::{Latency, Report, Size, Throughput};
@@ -31,7 +31,7 @@ pub struct Args {
 
     /// How the files are laid out [default: by each one's extension, else text]
     #[arg(long, value_name = "FORMAT", ignore_case = true, requires = "files")]
-    input_format: Option<Format>,
+    input_format: Option<InputFormat>,
 
     /// The column or JSON key with the text [default: text]
     #[arg(long, value_name = "NAME", requires = "files")]
@@ -120,7 +120,7 @@ fn read(args: &Args) -> Result<Vec<Located>> {
     for path in &args.files {
         match read_file(args, path, &mut records) {
             Ok(()) => {}
-            Err(Stop::Cancelled) => {
+            Err(ReadError::Cancelled) => {
                 say(format_args!("measuring on the first {MOST_RECORDS} records"));
                 break;
             }
@@ -130,10 +130,10 @@ fn read(args: &Args) -> Result<Vec<Located>> {
     Ok(records)
 }
 
-fn read_file(args: &Args, path: &Path, records: &mut Vec<Located>) -> Result<(), Stop> {
-    let format = args.input_format.or(Format::of(path)).unwrap_or(Format::Text);
-    if args.given.is_some() && !matches!(format, Format::Jsonl | Format::Conll) {
-        return Err(Stop::Column(
+fn read_file(args: &Args, path: &Path, records: &mut Vec<Located>) -> Result<(), ReadError> {
+    let format = args.input_format.or(InputFormat::of(path)).unwrap_or(InputFormat::Text);
+    if args.given.is_some() && !matches!(format, InputFormat::Jsonl | InputFormat::Conll) {
+        return Err(ReadError::Column(
             "--given is for jsonl or conll input; if that is what it is, give --input-format".into(),
         ));
     }

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use encoding_rs::Encoding;
 
 use crate::cli::model_args::ModelArgs;
+use crate::formats::read::{InputFormat, Settings};
 use crate::formats::record::{Columns, Given};
-use crate::formats::{read, write};
+use crate::formats::write::Format;
 use crate::{Lexicon, Model, Options, Parser};
 
 #[derive(Debug, clap::Args)]
@@ -43,7 +44,7 @@ pub struct InputArgs {
     /// other files of a folder are prose. In text, lines and jsonl, each line is answered as soon as it is complete,
     /// so a pipe works as a dialogue.
     #[arg(long, value_name = "FORMAT", ignore_case = true)]
-    pub input_format: Option<read::Format>,
+    pub input_format: Option<InputFormat>,
 
     /// The column or JSON key with the text, in any letter case [default: text]
     #[arg(long, value_name = "NAME")]
@@ -122,7 +123,7 @@ pub struct OutputArgs {
     ///
     /// By default the output file's extension decides. Without one it is pretty on a terminal, and jsonl elsewhere.
     #[arg(long, value_name = "FORMAT", ignore_case = true)]
-    pub format: Option<write::Format>,
+    pub format: Option<Format>,
 
     /// Write to this file instead of standard output
     ///
@@ -143,14 +144,14 @@ pub struct OutputArgs {
 }
 
 impl InputArgs {
-    pub fn settings(&self) -> read::Settings {
+    pub fn settings(&self) -> Settings {
         let usual = Columns::default();
         let mut keep: Vec<String> = Vec::new();
         for name in self.keep.iter().map(|name| name.trim()) {
             keep.extend((!name.is_empty() && !keep.iter().any(|kept| kept == name)).then(|| name.to_owned()));
         }
         let (text, id) = (self.column.clone().unwrap_or(usual.text), self.id_column.clone().unwrap_or(usual.id));
-        read::Settings {
+        Settings {
             columns: Columns { text, id, keep, given: self.given },
             id_named: self.id_column.is_some(),
             encoding: self.encoding,
@@ -159,8 +160,8 @@ impl InputArgs {
     }
 
     /// The flags that were given and mean something only in some formats, each with those formats.
-    pub fn format_flags(&self) -> impl Iterator<Item = (&'static str, &'static [read::Format])> {
-        use read::Format::{Conll, Conllu, Csv, Jsonl};
+    pub fn format_flags(&self) -> impl Iterator<Item = (&'static str, &'static [InputFormat])> {
+        use InputFormat::{Conll, Conllu, Csv, Jsonl};
         let flags: [(_, _, &[_]); 5] = [
             (self.column.is_some(), "--column", &[Csv, Jsonl]),
             (self.id_column.is_some(), "--id-column", &[Csv, Jsonl]),

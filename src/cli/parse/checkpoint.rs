@@ -1,24 +1,25 @@
 //! What `--resume` needs to know of an interrupted run: what it was, and how far it got.
 
-use std::fmt;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use indicatif::HumanCount;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Args;
-use super::output::with_suffix;
-use super::render::Block;
+use super::args::Args;
+use super::paths::{folder_of, remove, with_suffix};
+use super::totals::Totals;
 use crate::formats::write::Format;
 use crate::{Error, Model, Result};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Checkpoint {
     pub run: Fingerprint,
-    pub done: Tally,
+    pub done: Totals,
+    /// How many bytes of output those are.
+    #[serde(default)]
+    pub length: u64,
 }
 
 /// All that decides the bytes of an output. The number of threads does not.
@@ -29,19 +30,9 @@ pub struct Fingerprint {
     model: String,
     device: String,
     options: String,
-}
-
-/// How far a run has come.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Tally {
-    /// How many pieces of input are answered.
-    pub pieces: u64,
-    /// About how many bytes of input those were.
-    pub read: u64,
-    /// The length of their output.
-    pub bytes: u64,
-    pub sentences: u64,
-    pub errors: u64,
+    /// The paths of the input as they were typed, which the output may repeat. Another spelling is no change.
+    #[serde(default)]
+    pub names: Vec<String>,
 }
 
 impl Checkpoint {
@@ -51,19 +42,21 @@ impl Checkpoint {
 
     /// Whenever the process dies, `path` holds either the old checkpoint or the new one.
     pub fn save(&self, path: &Path) -> io::Result<()> {
-        let new = with_suffix(path, ".new");
-        let saved = File::create(&new).and_then(|mut file| {
-            file.write_all(&serde_json::to_vec(self)?)?;
-            file.sync_data()?;
-            fs::rename(&new, path)
-        });
-        saved.inspect_err(|_| drop(fs::remove_file(&new)))
+        // The name is fixed, so that the next run removes a file that a kill left. The output's lock guards it.
+        const NEW: &str = ".new";
+        remove(&with_suffix(path, NEW))?;
+        let name = path.file_name().unwrap_or_default();
+        let mut new = tempfile::Builder::new().prefix(name).rand_bytes(0).suffix(NEW).tempfile_in(folder_of(path))?;
+        new.write_all(&serde_json::to_vec(self)?)?;
+        new.as_file().sync_data()?;
+        new.persist(path)?;
+        Ok(())
     }
 }
 
 impl Fingerprint {
-    /// `input` is a digest of the input.
-    pub fn new(input: String, args: &Args, format: Format, model: &Model) -> Result<Self> {
+    /// `input` is a digest of the input, and `names` are its paths.
+    pub fn new(input: String, names: &[String], args: &Args, format: Format, model: &Model) -> Result<Self> {
         let frames = args.model.frames.as_ref().map(|path| {
             fs::read(path).map_err(|cause| Error::Options(format!("cannot read {}: {cause}", path.display())))
         });
@@ -75,6 +68,7 @@ impl Fingerprint {
             model: format!("{} {:x}", info.sha256, Sha256::digest(frames.transpose()?.unwrap_or_default())),
             device: format!("{} {} {}", info.device, info.precision, info.hardware),
             options: format!("{reading:?} {:?} {format} {}", args.selection, args.output.syntax),
+            names: names.to_vec(),
         })
     }
 
@@ -89,22 +83,5 @@ impl Fingerprint {
         ]
         .into_iter()
         .find_map(|(changed, what)| changed.then_some(what))
-    }
-}
-
-impl Tally {
-    pub fn add(&mut self, block: &Block) {
-        self.pieces += block.pieces;
-        self.read = self.read.max(block.read);
-        self.bytes += block.bytes.len() as u64;
-        self.sentences += block.sentences;
-        self.errors += block.errors;
-    }
-}
-
-impl fmt::Display for Tally {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let counted = |count: u64, noun| format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" });
-        write!(out, "{} and {}", counted(self.sentences, "sentence"), counted(self.errors, "error"))
     }
 }

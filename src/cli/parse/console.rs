@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, ProgressBar};
 
-use super::checkpoint::Tally;
-use super::output::Destination;
+use super::destination::Destination;
+use super::totals::Totals;
 use crate::cli::{bar_style, say};
 
 /// A shorter run to standard output is a filter in a pipeline, and says nothing unless something is wrong.
@@ -35,12 +35,12 @@ impl Console {
         self.bar.is_some()
     }
 
-    fn is_job(&self) -> bool {
+    fn reports_progress(&self) -> bool {
         self.to_file || (!self.typed && self.started.elapsed() >= LONG_RUN)
     }
 
     fn visible_bar(&self) -> Option<&ProgressBar> {
-        self.bar.as_ref().filter(|_| self.is_job())
+        self.bar.as_ref().filter(|_| self.reports_progress())
     }
 
     /// Shows that so many files have been found, while a large folder is listed.
@@ -51,7 +51,7 @@ impl Console {
     }
 
     /// `bytes` is the size of the input, if that is known.
-    pub fn start(&mut self, bytes: Option<u64>, done: &Tally) {
+    pub fn start(&mut self, bytes: Option<u64>, done: &Totals) {
         if self.typed {
             say("type a sentence and press Enter; Ctrl-D ends");
         }
@@ -70,24 +70,24 @@ impl Console {
         (self.started, self.resumed) = (Instant::now(), done.sentences);
     }
 
-    pub fn show(&self, messages: &[String], tally: &Tally) {
+    pub fn show(&self, messages: &[String], totals: &Totals) {
         let say_all = || messages.iter().for_each(say);
         let Some(bar) = self.visible_bar() else { return say_all() };
         if !messages.is_empty() {
             bar.suspend(say_all);
         }
-        let rate = (tally.sentences - self.resumed) as f64 / self.started.elapsed().as_secs_f64();
-        bar.set_message(format!("{tally}, {}/s", HumanCount(rate as u64)));
-        bar.set_position(tally.read);
+        let rate = (totals.sentences - self.resumed) as f64 / self.started.elapsed().as_secs_f64();
+        bar.set_message(format!("{totals}, {}/s", HumanCount(rate as u64)));
+        bar.set_position(totals.read);
     }
 
     pub fn finish(&self) {
         self.visible_bar().inspect(|bar| bar.finish_and_clear());
     }
 
-    pub fn summarise(&self, tally: &Tally) {
-        if self.is_job() || tally.errors > 0 {
-            say(format_args!("{tally} in {:.1} s", self.started.elapsed().as_secs_f64()));
+    pub fn summarise(&self, totals: &Totals) {
+        if self.reports_progress() || totals.errors > 0 {
+            say(format_args!("{totals} in {:.1} s", self.started.elapsed().as_secs_f64()));
         }
     }
 }

@@ -1,39 +1,50 @@
 //! `kid-infer [PATHS...]`: parses files, folders or standard input.
 //!
-//! One thread reads ([`inputs`]), several parse and render ([`pipeline`], [`render`]), and the calling thread writes
+//! One thread reads ([`feed`]), several parse and render ([`pipeline`], [`block`]), and the calling thread writes
 //! their blocks in input order ([`output`]).
 
 mod args;
+mod block;
 mod checkpoint;
 mod console;
+mod destination;
+mod feed;
+mod input_file;
 mod inputs;
 mod interrupt;
 mod output;
+mod paths;
 mod pipeline;
 mod queue;
-mod render;
+mod survey;
+mod task;
+mod totals;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anstream::{AutoStream, ColorChoice};
 
 pub use args::{Args, SelectionArgs};
-use checkpoint::{Fingerprint, Tally};
+use checkpoint::Fingerprint;
 use console::Console;
-use inputs::Inputs;
+use destination::Destination;
+use inputs::{Inputs, Program};
 use interrupt::Interrupt;
-use output::{Destination, Output};
+use output::Output;
 use pipeline::{Event, Pipeline};
+use survey::Survey;
+use totals::Totals;
 
 use super::say;
 use crate::formats::write::{Format, Glossary, Writer};
 use crate::{Device, Error, Model, Precision, Result};
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args, program: Program) -> Result<ExitCode> {
     let destination = Destination::new(args.output.output.as_deref())?;
     let format = destination.format(args.output.format)?;
-    let inputs = Inputs::new(args, &destination)?;
+    let mut inputs = Inputs::new(args, &destination, program)?;
     let typed = inputs.has_standard_input() && io::stdin().is_terminal();
 
     let mut model_args = args.model.clone();
@@ -44,24 +55,32 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     // The process ends with this call, and taking the model apart first would only delay that.
     let model = std::mem::ManuallyDrop::new(model_args.open()?);
     let parser = args.selection.parser(&model)?;
-    let writer = writer(args, format, &inputs, &destination, &model);
+    let writer = Arc::new(writer(args, format, &inputs, &destination, &model));
 
     let mut console = Console::new(&destination, typed);
-    let survey = inputs.survey(destination.file().is_some(), &console)?;
-    let fingerprint = survey.digest.map(|input| Fingerprint::new(input, args, format, &model)).transpose()?;
-    let (mut output, mut tally) = Output::open(destination, fingerprint, args.output.resume)?;
+    let resumable = destination.file().is_some();
+    let survey = if resumable || console.has_bar() {
+        Survey::new(&inputs, resumable, |files| console.listing(files))?
+    } else {
+        Survey::default()
+    };
+    let run = survey.digest.map(|digest| Fingerprint::new(digest, &inputs.names, args, format, &model)).transpose()?;
+    let (mut output, mut totals) = Output::open(destination, format, run, args.output.resume)?;
+    if let Some(names) = output.input_names().filter(|names| names.len() == inputs.names.len()) {
+        inputs.names = names.to_vec();
+    }
     let interrupt = Interrupt::catch(output.is_file());
-    console.start(survey.bytes, &tally);
+    console.start(survey.bytes, &totals);
 
-    let mut pipeline = Pipeline::start(inputs, tally, parser, &args.selection, model_args.threads(), writer.clone())?;
-    let ended = write_all(&mut pipeline, &writer, &mut output, &mut tally, &interrupt, &console);
+    let mut pipeline = Pipeline::start(inputs, totals.pieces, parser, &args.selection, model_args.threads(), &writer)?;
+    let ended = write_all(&mut pipeline, &writer, &mut output, &mut totals, &interrupt, &console);
     console.finish();
     match ended {
         Ok(()) => {
-            console.summarise(&tally);
-            Ok(ExitCode::from(u8::from(tally.errors > 0)))
+            console.summarise(&totals);
+            Ok(ExitCode::from(u8::from(totals.errors > 0)))
         }
-        Err(halt) => halt.report(output, &tally, typed),
+        Err(halt) => halt.report(output, &totals, typed),
     }
 }
 
@@ -85,12 +104,12 @@ enum Halt {
 }
 
 impl Halt {
-    fn report(self, output: Output, done: &Tally, typed: bool) -> Result<ExitCode> {
+    fn report(self, output: Output, done: &Totals, typed: bool) -> Result<ExitCode> {
         match self {
             Self::Write(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(ExitCode::SUCCESS),
             Self::Write(cause) => {
-                let (name, cure) = (output.name(), output::cure(&cause));
-                Err(Error::Input(format!("cannot write {name}: {cause}{cure}{}", output.abandon(done))))
+                let (name, hint) = (output.name(), output::hint(&cause));
+                Err(Error::Input(format!("cannot write {name}: {cause}{hint}{}", output.abandon(done))))
             }
             Self::Failed(error) if done.pieces == 0 => {
                 output.discard();
@@ -107,36 +126,40 @@ impl Halt {
     }
 }
 
-/// `tally` always describes what is in `output`.
+/// `totals` always describes what is in `output`.
 fn write_all(
     pipeline: &mut Pipeline,
     writer: &Writer,
     output: &mut Output,
-    tally: &mut Tally,
+    totals: &mut Totals,
     interrupt: &Interrupt,
     console: &Console,
 ) -> Result<(), Halt> {
     // The header goes out with the first block, so that a run that cannot start writes nothing.
-    let mut margin = Vec::new();
-    if tally.bytes == 0 {
-        writer.header(&mut margin);
+    let mut pending = Vec::new();
+    if output.is_empty().map_err(Halt::Write)? {
+        writer.header(&mut pending);
     }
     loop {
         if let Some(status) = interrupt.status() {
             return Err(Halt::Interrupted(status));
         }
         match pipeline.next().map_err(Halt::Failed)? {
-            Event::Block(mut block) => {
-                block.bytes.splice(..0, margin.drain(..));
-                output.append(&block.bytes).map_err(Halt::Write)?;
-                tally.add(&block);
-                console.show(&block.messages, tally);
+            Event::Block(block) => {
+                let header = std::mem::take(&mut pending);
+                let write = |out: &mut dyn io::Write| {
+                    out.write_all(&header)?;
+                    block.write(out, writer, totals.sentences)
+                };
+                output.append(write).map_err(Halt::Write)?;
+                totals.add(&block.totals);
+                console.show(&block.messages, totals);
             }
             Event::Waiting => {}
             Event::End => break,
         }
-        output.save_now_and_then(tally).map_err(Halt::Write)?;
+        output.save_now_and_then(totals).map_err(Halt::Write)?;
     }
-    writer.footer(&mut margin);
-    output.append(&margin).and_then(|()| output.finish()).map_err(Halt::Write)
+    writer.footer(&mut pending);
+    output.append(|out| out.write_all(&pending)).and_then(|()| output.finish()).map_err(Halt::Write)
 }

@@ -1,80 +1,24 @@
 //! Where the output goes. A file grows as FILE.partial, in whole lines, and becomes FILE only when it is finished.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, IsTerminal, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, IsTerminal, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use same_file::Handle;
 
-use super::checkpoint::{Checkpoint, Fingerprint, Tally};
+use super::checkpoint::{Checkpoint, Fingerprint};
+use super::destination::{Destination, cannot_write};
+use super::paths::{CHECKPOINT, PARTIAL, is_regular_file, remove, with_suffix};
+use super::totals::Totals;
 use crate::cli::say;
-use crate::formats::write::Format;
+use crate::formats::write::{Format, Terminal};
 use crate::{Error, Result};
-
-const PARTIAL: &str = ".partial";
-const CHECKPOINT: &str = ".resume";
 
 /// The most work that a kill can cost.
 const SAVE_EVERY: Duration = Duration::from_secs(1);
 
-/// What `-o` names.
-pub enum Destination {
-    Standard,
-    /// A device or a named pipe, which cannot be replaced.
-    Stream(PathBuf),
-    /// A regular file, which may not exist yet.
-    File(PathBuf),
-}
-
-impl Destination {
-    pub fn new(path: Option<&Path>) -> Result<Self> {
-        let Some(path) = path.filter(|&path| path != Path::new("-") && path != Path::new("/dev/stdout")) else {
-            return Ok(Self::Standard);
-        };
-        match fs::metadata(path) {
-            Ok(found) if found.is_dir() => Err(cannot_write(path, "it is a folder; give -o the name of a file")),
-            Ok(found) if !found.is_file() => Ok(Self::Stream(path.into())),
-            Ok(found) if found.permissions().readonly() => Err(cannot_write(path, "it is read-only")),
-            _ if !folder_of(path).is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) => {
-                Err(cannot_write(path, "its folder does not exist; make that first"))
-            }
-            _ => Ok(Self::File(path.into())),
-        }
-    }
-
-    pub fn file(&self) -> Option<&Path> {
-        if let Self::File(path) = self { Some(path) } else { None }
-    }
-
-    pub fn is_terminal(&self) -> bool {
-        matches!(self, Self::Standard) && io::stdout().is_terminal()
-    }
-
-    /// The format to write, where `--format` says `asked`.
-    pub fn format(&self, asked: Option<Format>) -> Result<Format> {
-        let usual = if self.is_terminal() { Format::Pretty } else { Format::Jsonl };
-        let Some(path) = self.file() else { return Ok(asked.unwrap_or(usual)) };
-        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("gz") => Err(cannot_write(path, "output is not compressed; leave out .gz, or pipe it through gzip")),
-            Some("tsv" | "xlsx" | "conllu" | "parquet") if asked.is_none() => {
-                Err(cannot_write(path, "no output format has this extension; use .csv or .jsonl, or give --format"))
-            }
-            _ => Ok(asked.or(Format::of_path(path)).unwrap_or(usual)),
-        }
-    }
-
-    /// The regular files that exist, and that the run would write.
-    pub fn existing_files(&self) -> Vec<Handle> {
-        match self {
-            Self::Standard => Handle::stdout().into_iter().filter(is_regular).collect(),
-            Self::Stream(_) => Vec::new(),
-            Self::File(path) => {
-                ["", PARTIAL, CHECKPOINT].iter().filter_map(|end| regular(&with_suffix(path, end))).collect()
-            }
-        }
-    }
-}
+const BUFFER_BYTES: usize = 64 << 10;
 
 pub enum Output {
     /// A terminal, a pipe or a device.
@@ -95,7 +39,12 @@ pub struct Partial {
 
 impl Output {
     /// Also gives what the output holds already, which is nothing unless it is to `resume`.
-    pub fn open(destination: Destination, run: Option<Fingerprint>, resume: bool) -> Result<(Self, Tally)> {
+    pub fn open(
+        destination: Destination,
+        format: Format,
+        run: Option<Fingerprint>,
+        resume: bool,
+    ) -> Result<(Self, Totals)> {
         if resume && run.is_none() {
             let why = "--resume needs regular files for input and output, since a pipe cannot be read again";
             return Err(Error::Options(why.into()));
@@ -104,15 +53,32 @@ impl Output {
             Destination::File(path) => return Partial::open(path, run, resume),
             Destination::Stream(path) => {
                 let stream = File::options().write(true).open(&path).map_err(|cause| cannot_write(&path, cause))?;
-                Self::Stream(path.display().to_string(), Box::new(stream))
+                Self::stream(path.display().to_string(), stream, format)
             }
             Destination::Standard => {
-                let file =
-                    Handle::stdout().ok().filter(is_regular).and_then(|handle| handle.as_file().try_clone().ok());
-                file.map_or_else(|| Self::Stream("standard output".into(), Box::new(io::stdout())), Self::Redirected)
+                let handle = Handle::stdout().ok().filter(is_regular_file);
+                let file = handle.and_then(|handle| handle.as_file().try_clone().ok());
+                file.map_or_else(|| Self::stream("standard output".into(), io::stdout(), format), Self::Redirected)
             }
         };
-        Ok((output, Tally::default()))
+        Ok((output, Totals::default()))
+    }
+
+    fn stream(name: String, stream: impl Write + IsTerminal + 'static, format: Format) -> Self {
+        // `pretty` has control codes of its own, and has already replaced those of the text.
+        let filtered = stream.is_terminal() && format != Format::Pretty;
+        let stream = BufWriter::with_capacity(BUFFER_BYTES, stream);
+        Self::Stream(name, if filtered { Box::new(Terminal::new(stream, format)) } else { Box::new(stream) })
+    }
+
+    /// The input's paths as the run that began this output spelled them.
+    pub fn input_names(&self) -> Option<&[String]> {
+        if let Self::Partial(partial) = self { Some(&partial.run.as_ref()?.names) } else { None }
+    }
+
+    /// Whether an earlier run has written nothing to it.
+    pub fn is_empty(&self) -> io::Result<bool> {
+        if let Self::Partial(partial) = self { Ok(partial.file.metadata()?.len() == 0) } else { Ok(true) }
     }
 
     pub fn is_file(&self) -> bool {
@@ -127,18 +93,20 @@ impl Output {
         }
     }
 
-    /// A file gets all of `lines` or none.
-    pub fn append(&mut self, lines: &[u8]) -> io::Result<()> {
+    /// Adds the whole lines that `write` writes. A file gets all of them or none.
+    pub fn append(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        let write = |out: &mut dyn Write| write(out).and_then(|()| out.flush());
         let file = match self {
-            Self::Stream(_, stream) => return stream.write_all(lines).and_then(|()| stream.flush()),
+            Self::Stream(_, stream) => return write(stream),
             Self::Redirected(file) => file,
             Self::Partial(partial) => &mut partial.file,
         };
         let length = file.metadata()?.len();
-        file.write_all(lines).inspect_err(|_| drop(cut(file, length)))
+        let written = write(&mut BufWriter::with_capacity(BUFFER_BYTES, &*file));
+        written.inspect_err(|_| drop(truncate(file, length)))
     }
 
-    pub fn save_now_and_then(&mut self, done: &Tally) -> io::Result<()> {
+    pub fn save_now_and_then(&mut self, done: &Totals) -> io::Result<()> {
         match self {
             Self::Partial(partial) if partial.saved.elapsed() >= SAVE_EVERY => partial.save(done),
             _ => Ok(()),
@@ -159,8 +127,8 @@ impl Output {
         }
     }
 
-    /// Leaves an unfinished output as useful as it can be. Returns the end of a message, which says where it is.
-    pub fn abandon(self, done: &Tally) -> String {
+    /// Saves the checkpoint of an unfinished output. Returns the end of a message, which says where the output is.
+    pub fn abandon(self, done: &Totals) -> String {
         let Self::Partial(mut partial) = self else { return String::new() };
         let path = with_suffix(&partial.path, PARTIAL);
         // On a full disk this fails, and the checkpoint before it still holds.
@@ -171,35 +139,36 @@ impl Output {
 }
 
 impl Partial {
-    fn open(path: PathBuf, run: Option<Fingerprint>, resume: bool) -> Result<(Output, Tally)> {
+    fn open(path: PathBuf, mut run: Option<Fingerprint>, resume: bool) -> Result<(Output, Totals)> {
         // A link stays a link, and the file that it points at is replaced.
         let path = if path.is_symlink() { path.canonicalize().unwrap_or(path) } else { path };
         let (partial, checkpoint) = (with_suffix(&path, PARTIAL), with_suffix(&path, CHECKPOINT));
-        let failed = |cause: io::Error| cannot_write(&path, format_args!("{cause}{}", cure(&cause)));
+        let failed = |cause: io::Error| cannot_write(&path, format_args!("{cause}{}", hint(&cause)));
         let interrupted = partial.exists() && checkpoint.exists();
         let mut file = File::options().write(true).create(true).truncate(false).open(&partial).map_err(failed)?;
         // Some file systems have no locks, which is no reason to refuse them.
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             return Err(cannot_write(&path, "another run is writing it; wait for that, or name another file"));
         }
-        let done = match &run {
+        let (done, length) = match &mut run {
             Some(run) if resume && interrupted => {
-                resume_point(&checkpoint, run, file.metadata().map_err(failed)?.len()).map_err(|why| {
-                    Error::Options(format!(
-                        "cannot resume {}: {why}; to start again, leave out --resume",
-                        path.display()
-                    ))
-                })?
+                let earlier =
+                    resume_point(&checkpoint, run, file.metadata().map_err(failed)?.len()).map_err(|why| {
+                        let path = path.display();
+                        Error::Options(format!("cannot resume {path}: {why}; to start again, leave out --resume"))
+                    })?;
+                *run = earlier.run;
+                (earlier.done, earlier.length)
             }
             _ => {
                 if interrupted {
                     say(format_args!("warning: starting again, over {}, as --resume was not given", partial.display()));
                 }
                 remove(&checkpoint).map_err(failed)?;
-                Tally::default()
+                (Totals::default(), 0)
             }
         };
-        cut(&mut file, done.bytes).map_err(failed)?;
+        truncate(&mut file, length).map_err(failed)?;
         if let Ok(earlier) = fs::metadata(&path) {
             file.set_permissions(earlier.permissions()).map_err(failed)?;
         }
@@ -211,29 +180,30 @@ impl Partial {
         Ok((Output::Partial(Box::new(partial)), done))
     }
 
-    fn save(&mut self, done: &Tally) -> io::Result<()> {
+    fn save(&mut self, done: &Totals) -> io::Result<()> {
         if let Some(run) = self.run.clone() {
             // The checkpoint must not reach the disk before the lines that it counts.
             self.file.sync_data()?;
-            Checkpoint { run, done: *done }.save(&with_suffix(&self.path, CHECKPOINT))?;
+            let length = self.file.stream_position()?;
+            Checkpoint { run, done: *done, length }.save(&with_suffix(&self.path, CHECKPOINT))?;
         }
         self.saved = Instant::now();
         Ok(())
     }
 }
 
-/// Where `run` can go on in a partial file of `length` bytes, or why it cannot.
-fn resume_point(checkpoint: &Path, run: &Fingerprint, length: u64) -> Result<Tally, String> {
+/// The checkpoint from which `run` can go on in a partial file of `length` bytes, or why it cannot.
+fn resume_point(checkpoint: &Path, run: &Fingerprint, length: u64) -> Result<Checkpoint, String> {
     let earlier = Checkpoint::load(checkpoint).map_err(|cause| format!("{}: {cause}", checkpoint.display()))?;
     match run.change_since(&earlier.run) {
         Some(what) => Err(format!("{what} changed since it was interrupted")),
-        None if length < earlier.done.bytes => Err("its partial file has been cut short".into()),
-        None => Ok(earlier.done),
+        None if length < earlier.length => Err("its partial file has been cut short".into()),
+        None => Ok(earlier),
     }
 }
 
 /// The end of a message about a failed write, where there is advice to give.
-pub fn cure(cause: &io::Error) -> &'static str {
+pub fn hint(cause: &io::Error) -> &'static str {
     use io::ErrorKind::{FileTooLarge, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
     match cause.kind() {
         StorageFull | QuotaExceeded | FileTooLarge => "; make room for it",
@@ -242,31 +212,6 @@ pub fn cure(cause: &io::Error) -> &'static str {
     }
 }
 
-fn cannot_write(path: &Path, why: impl std::fmt::Display) -> Error {
-    Error::Options(format!("cannot write {}: {why}", path.display()))
-}
-
-fn cut(file: &mut File, length: u64) -> io::Result<()> {
+fn truncate(file: &mut File, length: u64) -> io::Result<()> {
     file.set_len(length).and_then(|()| file.seek(SeekFrom::Start(length))).map(drop)
-}
-
-fn remove(path: &Path) -> io::Result<()> {
-    fs::remove_file(path).or_else(|cause| if cause.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(cause) })
-}
-
-pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
-    [path.as_os_str(), suffix.as_ref()].join(std::ffi::OsStr::new("")).into()
-}
-
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// The identity of a regular file. Nothing else is opened, since opening a named pipe waits.
-pub fn regular(path: &Path) -> Option<Handle> {
-    path.is_file().then(|| Handle::from_path(path).ok()).flatten()
-}
-
-fn is_regular(handle: &Handle) -> bool {
-    handle.as_file().metadata().is_ok_and(|found| found.is_file())
 }

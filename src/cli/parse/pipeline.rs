@@ -1,4 +1,4 @@
-//! The reader's and the workers' threads, seen from outside as blocks of output in input order.
+//! Runs the reader's and the parsers' threads, and gives their blocks in input order.
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -8,15 +8,16 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use super::args::SelectionArgs;
-use super::checkpoint::Tally;
-use super::inputs::{Inputs, Job};
+use super::block::Block;
+use super::feed;
+use super::inputs::Inputs;
 use super::queue::Queue;
-use super::render::{Block, Parsed};
-use crate::formats::write::{Format, Writer};
+use super::task::Task;
+use crate::formats::write::Writer;
 use crate::{Device, Error, Model, Parser, Result};
 
 /// How long the caller goes without a chance to notice Ctrl-C.
-const PATIENCE: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 pub enum Event {
     Block(Block),
@@ -26,65 +27,51 @@ pub enum Event {
 }
 
 pub struct Pipeline {
-    queue: Arc<Queue<Job>>,
-    answers: Receiver<(u64, Answer)>,
-    /// Answers that came before their turn.
+    queue: Arc<Queue<Task>>,
+    answers: Receiver<Answer>,
+    /// Answers that came before an earlier chunk's, by their numbers.
     early: BTreeMap<u64, Answer>,
-    turn: u64,
-    sentences: u64,
-    writer: Arc<Writer>,
+    /// The number of the chunk to give next.
+    next: u64,
     reader: Option<JoinHandle<Result<()>>>,
-    workers: Vec<JoinHandle<()>>,
+    parsers: Vec<JoinHandle<()>>,
 }
 
+/// The block of a chunk, with that chunk's number and size.
 struct Answer {
+    number: u64,
     size: usize,
-    work: Result<Work>,
-}
-
-enum Work {
-    Rendered(Block),
-    /// `conll` numbers the sentences of the whole output, so it can be rendered only in its turn.
-    Parsed(Parsed),
+    block: Result<Block>,
 }
 
 impl Pipeline {
-    /// Goes on from what `done` counts. `parser` is the first worker's, and the others make theirs with `selection`.
+    /// Starts after the first `skip` pieces. `parser` is the first thread's; the others make theirs with `selection`.
     pub fn start(
         inputs: Inputs,
-        done: Tally,
+        skip: u64,
         parser: Parser,
         selection: &SelectionArgs,
         threads: usize,
-        writer: Writer,
+        writer: &Arc<Writer>,
     ) -> Result<Self> {
         let model = parser.model().clone();
         let queue = Arc::new(Queue::new(chunk_size(model.backend().device), threads));
         let (sender, answers) = mpsc::channel();
-        let (early, writer) = (BTreeMap::new(), Arc::new(writer));
-        let mut pipeline = Self {
-            queue,
-            answers,
-            early,
-            turn: 0,
-            sentences: done.sentences,
-            writer,
-            reader: None,
-            workers: Vec::new(),
-        };
+        let mut pipeline = Self { queue, answers, early: BTreeMap::new(), next: 0, reader: None, parsers: Vec::new() };
 
         let mut first = Some(parser);
         for _ in 0..threads {
-            let (queue, writer, sender) = (Arc::clone(&pipeline.queue), Arc::clone(&pipeline.writer), sender.clone());
-            let worker = Worker { model: model.clone(), selection: selection.clone(), parser: first.take(), writer };
-            pipeline.workers.push(spawn("parser", move || worker.run(&queue, &sender))?);
+            let (queue, writer, sender) = (Arc::clone(&pipeline.queue), Arc::clone(writer), sender.clone());
+            let thread =
+                ParserThread { model: model.clone(), selection: selection.clone(), parser: first.take(), writer };
+            pipeline.parsers.push(spawn("parser", move || thread.run(&queue, &sender))?);
         }
         let queue = Arc::clone(&pipeline.queue);
         pipeline.reader = Some(spawn("reader", move || {
             let outcome = without_panic(|| {
-                inputs.read(done.pieces, |job| {
-                    let size = job.size();
-                    queue.push(job, size)
+                feed::read(&inputs, skip, |task| {
+                    let size = task.size();
+                    queue.push(task, size)
                 })
             });
             queue.close();
@@ -95,18 +82,13 @@ impl Pipeline {
 
     pub fn next(&mut self) -> Result<Event> {
         loop {
-            if let Some(Answer { size, work }) = self.early.remove(&self.turn) {
-                let block = match work? {
-                    Work::Rendered(block) => block,
-                    Work::Parsed(parsed) => parsed.render(&self.writer, self.sentences),
-                };
-                self.turn += 1;
-                self.sentences += block.sentences;
-                self.queue.release(size);
-                return Ok(Event::Block(block));
+            if let Some(answer) = self.early.remove(&self.next) {
+                self.next += 1;
+                self.queue.release(answer.size);
+                return answer.block.map(Event::Block);
             }
-            match self.answers.recv_timeout(PATIENCE) {
-                Ok((number, answer)) => drop(self.early.insert(number, answer)),
+            match self.answers.recv_timeout(POLL_INTERVAL) {
+                Ok(answer) => drop(self.early.insert(answer.number, answer)),
                 Err(RecvTimeoutError::Timeout) => return Ok(Event::Waiting),
                 Err(RecvTimeoutError::Disconnected) => {
                     let outcome = self.reader.take().and_then(|reader| reader.join().ok());
@@ -118,10 +100,10 @@ impl Pipeline {
 }
 
 impl Drop for Pipeline {
-    /// No worker may be on the device when the process ends. The reader may be waiting for input, and is left to it.
+    /// No parser may be using the device when the process ends. The reader may be blocked on input, so it is not joined.
     fn drop(&mut self) {
         self.queue.cancel();
-        self.workers.drain(..).for_each(|worker| drop(worker.join()));
+        self.parsers.drain(..).for_each(|thread| drop(thread.join()));
     }
 }
 
@@ -134,7 +116,7 @@ fn chunk_size(device: Device) -> usize {
     }
 }
 
-struct Worker {
+struct ParserThread {
     model: Model,
     selection: SelectionArgs,
     /// Made when it is first needed, so that a short run pays for one.
@@ -142,23 +124,19 @@ struct Worker {
     writer: Arc<Writer>,
 }
 
-impl Worker {
-    fn run(mut self, queue: &Queue<Job>, answers: &Sender<(u64, Answer)>) {
+impl ParserThread {
+    fn run(mut self, queue: &Queue<Task>, answers: &Sender<Answer>) {
         while let Some(chunk) = queue.take() {
-            let work = without_panic(|| self.work(chunk.jobs));
-            if answers.send((chunk.number, Answer { size: chunk.size, work })).is_err() {
+            let block = without_panic(|| self.parse(chunk.tasks));
+            if answers.send(Answer { number: chunk.number, size: chunk.size, block }).is_err() {
                 return;
             }
         }
     }
 
-    fn work(&mut self, jobs: Vec<Job>) -> Result<Work> {
+    fn parse(&mut self, tasks: Vec<Task>) -> Result<Block> {
         let parser = self.parser.take().map_or_else(|| self.selection.parser(&self.model), Ok)?;
-        let parsed = Parsed::new(jobs, self.parser.insert(parser))?;
-        Ok(match self.writer.format {
-            Format::Conll => Work::Parsed(parsed),
-            _ => Work::Rendered(parsed.render(&self.writer, 0)),
-        })
+        Ok(Block::parse(tasks, self.parser.insert(parser))?.prerendered(&self.writer))
     }
 }
 

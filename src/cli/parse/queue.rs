@@ -1,6 +1,6 @@
-//! The jobs between the reader and the workers.
+//! The tasks between the reader and the workers.
 //!
-//! A job takes up room from when it is read until its output is written, so one limit bounds all that is in flight.
+//! A task takes up room from when it is read until its output is written, so one limit bounds all that is in flight.
 //! A worker takes whatever is waiting and never waits for more: a busy run gets full chunks, and a dialogue gets
 //! each line answered at once.
 
@@ -15,7 +15,7 @@ const FIRST_CHUNK: usize = 512;
 
 pub struct Queue<T> {
     state: Mutex<State<T>>,
-    has_jobs: Condvar,
+    has_tasks: Condvar,
     has_room: Condvar,
     chunk_size: usize,
     workers: usize,
@@ -29,50 +29,50 @@ struct State<T> {
     closed: bool,
 }
 
-/// Jobs that follow one another in the input.
+/// Tasks that follow one another in the input.
 pub struct Chunk<T> {
     /// Its place among the chunks, from 0.
     pub number: u64,
     pub size: usize,
-    pub jobs: Vec<T>,
+    pub tasks: Vec<T>,
 }
 
 impl<T> Queue<T> {
     pub fn new(chunk_size: usize, workers: usize) -> Self {
         let state =
             State { waiting: VecDeque::new(), waiting_size: 0, unwritten_size: 0, chunks_taken: 0, closed: false };
-        Self { state: Mutex::new(state), has_jobs: Condvar::new(), has_room: Condvar::new(), chunk_size, workers }
+        Self { state: Mutex::new(state), has_tasks: Condvar::new(), has_room: Condvar::new(), chunk_size, workers }
     }
 
     fn lock(&self) -> MutexGuard<'_, State<T>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Adds a job, then waits until there is room to read another. It breaks if no more are wanted.
-    pub fn push(&self, job: T, size: usize) -> ControlFlow<()> {
+    /// Adds a task, then waits until there is room to read another. It breaks if no more are wanted.
+    pub fn push(&self, task: T, size: usize) -> ControlFlow<()> {
         let mut state = self.lock();
         if !state.closed {
-            state.waiting.push_back((job, size));
+            state.waiting.push_back((task, size));
             state.waiting_size += size;
             state.unwritten_size += size;
-            self.has_jobs.notify_one();
+            self.has_tasks.notify_one();
         }
         let room = self.chunk_size * self.workers * CHUNKS_IN_FLIGHT;
         let state = self.has_room.wait_while(state, |state| state.unwritten_size >= room && !state.closed);
         if state.is_ok_and(|state| !state.closed) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }
 
-    /// Waits for jobs, and gives `None` when there will be no more.
+    /// Waits for tasks, and gives `None` when there will be no more.
     pub fn take(&self) -> Option<Chunk<T>> {
         let mut state =
-            self.has_jobs.wait_while(self.lock(), |state| state.waiting.is_empty() && !state.closed).ok()?;
+            self.has_tasks.wait_while(self.lock(), |state| state.waiting.is_empty() && !state.closed).ok()?;
         // Chunks grow at first, so that output starts at once, and shrink at the end, so that all finish together.
         let grown = FIRST_CHUNK << (state.chunks_taken / self.workers as u64).min(16);
         let share = (state.waiting_size / self.workers).min(self.chunk_size).min(grown);
-        let mut chunk = Chunk { number: state.chunks_taken, size: 0, jobs: Vec::new() };
-        while chunk.jobs.is_empty() || chunk.size < share {
-            let (job, size) = state.waiting.pop_front()?;
-            chunk.jobs.push(job);
+        let mut chunk = Chunk { number: state.chunks_taken, size: 0, tasks: Vec::new() };
+        while chunk.tasks.is_empty() || chunk.size < share {
+            let (task, size) = state.waiting.pop_front()?;
+            chunk.tasks.push(task);
             chunk.size += size;
         }
         state.waiting_size -= chunk.size;
@@ -86,14 +86,14 @@ impl<T> Queue<T> {
         self.has_room.notify_one();
     }
 
-    /// No more jobs come. Those that wait are still taken.
+    /// No more tasks come. Those that wait are still taken.
     pub fn close(&self) {
         self.lock().closed = true;
-        self.has_jobs.notify_all();
+        self.has_tasks.notify_all();
         self.has_room.notify_all();
     }
 
-    /// No more jobs are taken either.
+    /// No more tasks are taken either.
     pub fn cancel(&self) {
         self.close();
         self.lock().waiting.clear();
@@ -109,13 +109,13 @@ mod tests {
         let queue = Queue::new(10, 1);
         std::thread::scope(|scope| {
             scope.spawn(|| {
-                assert!((0..1000).all(|job| queue.push(job, 2).is_continue()));
+                assert!((0..1000).all(|task| queue.push(task, 2).is_continue()));
                 queue.close();
             });
             let mut seen = Vec::new();
             while let Some(chunk) = queue.take() {
                 assert!(chunk.size <= 10 && queue.lock().unwritten_size <= 10 * CHUNKS_IN_FLIGHT);
-                seen.extend(chunk.jobs);
+                seen.extend(chunk.tasks);
                 queue.release(chunk.size);
             }
             assert!(seen.into_iter().eq(0..1000));

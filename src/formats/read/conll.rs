@@ -2,8 +2,8 @@
 
 use serde_json::value::RawValue;
 
-use super::source::Source;
-use super::{MAX_RECORD_BYTES, Sink, Stop, to_json, too_large};
+use super::scanner::Scanner;
+use super::{MAX_RECORD_BYTES, ReadError, Sink, to_json, too_large};
 use crate::formats::record::{Given, Record};
 use crate::input::check_length;
 use crate::{Error, GivenTarget, Input, Result, Tokenized};
@@ -26,9 +26,9 @@ const FRAME: usize = 13;
 const PENN_TAGS: &str = "CC CD DT EX FW IN JJ JJR JJS LS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR RBS RP SYM TO UH \
                          VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB ADD AFX GW HYPH NFP XX # $ '' `` , . : -LRB- -RRB-";
 
-pub(super) fn read_conllu(source: &mut Source, sink: &mut Sink) -> Result<(), Stop> {
-    while let Some(block) = Block::read(source, CONLLU_WIDTH)? {
-        sink.warnings(source)?;
+pub(super) fn read_conllu(scanner: &mut Scanner, sink: &mut Sink) -> Result<(), ReadError> {
+    while let Some(block) = Block::read(scanner, CONLLU_WIDTH)? {
+        sink.warnings(scanner)?;
         let input = block.tokenized().and_then(|tokenized| {
             let penn = |tags: &Vec<String>| tags.iter().all(|tag| PENN_TAGS.split(' ').any(|penn| penn == tag));
             let heads = sink.settings.conllu_heads.then(|| block.heads()).transpose()?;
@@ -41,17 +41,17 @@ pub(super) fn read_conllu(source: &mut Source, sink: &mut Sink) -> Result<(), St
 }
 
 /// A sentence has a block for each of its targets, and they make one record.
-pub(super) fn read_sesame(source: &mut Source, sink: &mut Sink) -> Result<(), Stop> {
+pub(super) fn read_sesame(scanner: &mut Scanner, sink: &mut Sink) -> Result<(), ReadError> {
     let given = sink.settings.columns.given;
-    let mut next = Block::read(source, SESAME_WIDTH);
+    let mut next = Block::read(scanner, SESAME_WIDTH);
     while let Some(first) = next? {
         let mut targets = Vec::from_iter(given.and_then(|given| first.target(given)));
-        next = Block::read(source, SESAME_WIDTH);
+        next = Block::read(scanner, SESAME_WIDTH);
         while let Some(block) = next.as_ref().ok().and_then(Option::as_ref).filter(|block| block.repeats(&first)) {
             targets.extend(given.and_then(|given| block.target(given)));
-            next = Block::read(source, SESAME_WIDTH);
+            next = Block::read(scanner, SESAME_WIDTH);
         }
-        sink.warnings(source)?;
+        sink.warnings(scanner)?;
         let number = first.column(SENTENCE).next().and_then(|number| number.parse::<u64>().ok());
         let input = first.tokenized().map(|tokenized| Tokenized { targets: given.map(|_| targets), ..tokenized });
         put(number.as_ref().map(to_json), first.line, input, sink)?;
@@ -59,7 +59,7 @@ pub(super) fn read_sesame(source: &mut Source, sink: &mut Sink) -> Result<(), St
     Ok(())
 }
 
-fn put(id: Option<Box<RawValue>>, line: u64, input: Result<Tokenized>, sink: &mut Sink) -> Result<(), Stop> {
+fn put(id: Option<Box<RawValue>>, line: u64, input: Result<Tokenized>, sink: &mut Sink) -> Result<(), ReadError> {
     let kept = vec![None; sink.settings.columns.keep.len()];
     sink.record(Record { id, kept, input: input.map(Input::Tokens) }, line, line)
 }
@@ -77,9 +77,9 @@ struct Block {
 
 impl Block {
     /// Comments with no tokens under them make no block.
-    fn read(source: &mut Source, width: usize) -> Result<Option<Self>, Stop> {
+    fn read(scanner: &mut Scanner, width: usize) -> Result<Option<Self>, ReadError> {
         let (mut block, mut size) = (Self::default(), 0);
-        while let Some(line) = source.next_line()? {
+        while let Some(line) = scanner.next_line()? {
             let text = line.text.trim_start_matches('\u{feff}').trim();
             if line.is_blank() {
                 if block.is_empty() { continue } else { break }

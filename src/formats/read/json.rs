@@ -2,15 +2,15 @@
 
 use serde::de::IgnoredAny;
 
-use super::source::{Source, append_within_limit};
-use super::{MAX_RECORD_BYTES, Settings, Sink, Stop, missing_column, too_large};
+use super::scanner::{Scanner, append_within_limit};
+use super::{MAX_RECORD_BYTES, ReadError, Settings, Sink, missing_column, too_large};
 use crate::formats::record::{Columns, Record, keys, same_name};
 use crate::{Error, Result};
 
-pub(super) fn read(source: &mut Source, sink: &mut Sink) -> Result<(), Stop> {
-    let mut values = Values::new(source)?;
-    while let Some(Value { json, number, line }) = values.next(source)? {
-        sink.warnings(source)?;
+pub(super) fn read(scanner: &mut Scanner, sink: &mut Sink) -> Result<(), ReadError> {
+    let mut values = Values::new(scanner)?;
+    while let Some(Value { json, number, line }) = values.next(scanner)? {
+        sink.warnings(scanner)?;
         let columns = &sink.settings.columns;
         let record = match json {
             Ok(json) => Record::from_json_with(&json, columns),
@@ -22,15 +22,15 @@ pub(super) fn read(source: &mut Source, sink: &mut Sink) -> Result<(), Stop> {
 }
 
 /// Records need not all have the same keys, so a column that the user named is missing only if none has it.
-pub(super) fn check_columns(source: &mut Source, settings: &Settings) -> Result<(), Stop> {
+pub(super) fn check_columns(scanner: &mut Scanner, settings: &Settings) -> Result<(), ReadError> {
     let columns = &settings.columns;
     let mut unseen: Vec<_> = columns.keep.iter().map(|name| (name, "--keep")).collect();
     unseen.extend(settings.id_named.then_some((&columns.id, "--id-column")));
     unseen.extend((!same_name(&columns.text, &Columns::default().text)).then_some((&columns.text, "--column")));
-    let mut values = Values::new(source)?;
+    let mut values = Values::new(scanner)?;
     let mut first = None;
     while !unseen.is_empty() {
-        let Ok(Some(value)) = values.next(source) else { break };
+        let Ok(Some(value)) = values.next(scanner) else { break };
         if let Some(keys) = value.json.ok().as_deref().and_then(keys) {
             unseen.retain(|(name, _)| !keys.iter().any(|key| same_name(key, name)));
             first.get_or_insert(keys);
@@ -56,14 +56,14 @@ enum Values {
 }
 
 impl Values {
-    fn new(source: &mut Source) -> Result<Self, Stop> {
-        skip(source, b"")?;
-        let head = source.buffered()?;
+    fn new(scanner: &mut Scanner) -> Result<Self, ReadError> {
+        skip(scanner, b"")?;
+        let head = scanner.buffered()?;
         let (first, rest) = head.split_at(head.iter().position(|byte| b"\r\n".contains(byte)).unwrap_or(head.len()));
         let one_of_many = !rest.trim_ascii().is_empty() && serde_json::from_slice::<IgnoredAny>(first).is_ok();
         Ok(match first.trim_ascii() {
             [b'[', ..] if !one_of_many => {
-                source.consume(1);
+                scanner.consume(1);
                 Self::Array(0)
             }
             b"{" if !rest.trim_ascii().starts_with(b"{") => Self::Indented,
@@ -71,24 +71,24 @@ impl Values {
         })
     }
 
-    fn next(&mut self, source: &mut Source) -> Result<Option<Value>, Stop> {
+    fn next(&mut self, scanner: &mut Scanner) -> Result<Option<Value>, ReadError> {
         match self {
-            Self::Lines => next_line(source),
-            Self::Indented => skip(source, b",")?.map(|_| next_value(source, source.line(), "record")).transpose(),
+            Self::Lines => next_line(scanner),
+            Self::Indented => skip(scanner, b",")?.map(|_| next_value(scanner, scanner.line(), "record")).transpose(),
             Self::Array(count) => {
                 let number = *count + 1;
                 *count = number;
-                match skip(source, b",")? {
+                match skip(scanner, b",")? {
                     Some(b']') => {
-                        source.consume(1);
-                        *self = Self::new(source)?;
-                        self.next_after_array(source)
+                        scanner.consume(1);
+                        *self = Self::new(scanner)?;
+                        self.next_after_array(scanner)
                     }
-                    Some(_) => next_value(source, number, "array element").map(Some),
+                    Some(_) => next_value(scanner, number, "array element").map(Some),
                     None => {
                         *self = Self::Lines;
                         let json = Err(Error::Input("the array is not closed; was the file cut short?".into()));
-                        Ok(Some(Value { json, number, line: source.line() }))
+                        Ok(Some(Value { json, number, line: scanner.line() }))
                     }
                 }
             }
@@ -96,27 +96,27 @@ impl Values {
     }
 
     /// Whatever follows the array is read too, as when files were joined.
-    fn next_after_array(&mut self, source: &mut Source) -> Result<Option<Value>, Stop> {
-        while matches!(self, Self::Array(_)) && skip(source, b",")? == Some(b']') {
-            source.consume(1);
-            *self = Self::new(source)?;
+    fn next_after_array(&mut self, scanner: &mut Scanner) -> Result<Option<Value>, ReadError> {
+        while matches!(self, Self::Array(_)) && skip(scanner, b",")? == Some(b']') {
+            scanner.consume(1);
+            *self = Self::new(scanner)?;
         }
-        self.next(source)
+        self.next(scanner)
     }
 }
 
 /// Passes over white space and `also`, and returns the byte after them.
-fn skip(source: &mut Source, also: &[u8]) -> Result<Option<u8>, Stop> {
+fn skip(scanner: &mut Scanner, also: &[u8]) -> Result<Option<u8>, ReadError> {
     loop {
-        match source.buffered()?.first() {
-            Some(byte) if byte.is_ascii_whitespace() || also.contains(byte) => source.consume(1),
+        match scanner.buffered()?.first() {
+            Some(byte) if byte.is_ascii_whitespace() || also.contains(byte) => scanner.consume(1),
             other => return Ok(other.copied()),
         }
     }
 }
 
-fn next_line(source: &mut Source) -> Result<Option<Value>, Stop> {
-    while let Some(mut line) = source.next_line()? {
+fn next_line(scanner: &mut Scanner) -> Result<Option<Value>, ReadError> {
+    while let Some(mut line) = scanner.next_line()? {
         // Files that were joined have their byte-order marks in the middle.
         line.text.drain(..line.text.len() - line.text.trim_start_matches('\u{feff}').len());
         if !line.is_blank() {
@@ -128,18 +128,18 @@ fn next_line(source: &mut Source) -> Result<Option<Value>, Stop> {
 }
 
 /// Finds a value's end by its brackets alone, so that a fault inside it spoils no other.
-fn next_value(source: &mut Source, number: u64, what: &str) -> Result<Value, Stop> {
-    let line = source.line();
+fn next_value(scanner: &mut Scanner, number: u64, what: &str) -> Result<Value, ReadError> {
+    let line = scanner.line();
     let (mut bytes, mut size, mut nesting) = (Vec::new(), 0, Nesting::default());
     loop {
-        let buffered = source.buffered()?;
+        let buffered = scanner.buffered()?;
         let end = buffered.iter().position(|&byte| nesting.ends_before(byte));
         let (length, done) = (end.unwrap_or(buffered.len()), end.is_some() || buffered.is_empty());
         size += length;
         append_within_limit(&mut bytes, &buffered[..length], size);
-        source.consume(length);
+        scanner.consume(length);
         if done {
-            let json = if size > MAX_RECORD_BYTES { Err(too_large(what)) } else { Ok(source.decode(bytes, line)) };
+            let json = if size > MAX_RECORD_BYTES { Err(too_large(what)) } else { Ok(scanner.decode(bytes, line)) };
             return Ok(Value { json, number, line });
         }
     }

@@ -1,15 +1,15 @@
 //! From files as people have them to records, in bounded memory.
 //!
 //! A reader hands each [`Item`] on as soon as it is complete. A bad record is an item like any other, so only a file
-//! that cannot be read at all is a [`Stop`].
+//! that cannot be read at all is a [`ReadError`].
 
 mod conll;
 mod folder;
 mod json;
 mod pieces;
 mod plain;
+mod scanner;
 mod sniff;
-mod source;
 mod table;
 
 use std::io::{self, Read};
@@ -23,16 +23,16 @@ use serde_json::value::RawValue;
 
 use super::record::{Columns, Record};
 use crate::{Error, Input, Result};
-pub use folder::{Entry, Folder};
+pub use folder::{FolderEntry, walk};
 pub use pieces::Position;
-use source::Source;
+use scanner::Scanner;
 
 /// The most bytes in a line, a row, an array element or a paragraph.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
 
 /// How a file is laid out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub enum InputFormat {
     /// Every line is a record, and is split into sentences
     Text,
     /// A file is a record: single line breaks are spaces, and blank lines end sentences
@@ -50,7 +50,7 @@ pub enum Format {
     Conll,
 }
 
-impl Format {
+impl InputFormat {
     /// The format that a file's extension names, in any case, after `.gz`.
     pub fn of(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
@@ -116,7 +116,7 @@ impl Label {
 }
 
 /// A sign that a file is not read as its owner meant. Each is given once for a file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum Warning {
     #[error("not UTF-8, so lines like this are read as Windows-1252; if that is wrong, give --encoding")]
@@ -129,12 +129,19 @@ pub enum Warning {
     LooksLikeJson,
 }
 
+impl Warning {
+    /// Whether it says that the format is the wrong one. One flag mends that for all files, so once in a run is enough.
+    pub fn concerns_format(&self) -> bool {
+        matches!(self, Self::HardWrapped)
+    }
+}
+
 /// Why a file was not read to its end.
 #[derive(Debug, thiserror::Error)]
-pub enum Stop {
+pub enum ReadError {
     /// It does not hold text.
     #[error("{0}")]
-    NotText(&'static str),
+    NotText(String),
     /// It lacks a column that was asked for.
     #[error("{0}")]
     Column(String),
@@ -148,45 +155,50 @@ pub enum Stop {
 
 /// An open input that is known to hold text.
 pub struct Reader<'a> {
-    source: Source<'a>,
-    format: Format,
+    scanner: Scanner<'a>,
+    format: InputFormat,
     settings: &'a Settings,
 }
 
 impl<'a> Reader<'a> {
     /// Looks at the start of `bytes`, for gzip, a byte-order mark and signs of a binary file.
     /// Input that is `piped` was sent on purpose, so it takes stronger signs to refuse it.
-    pub fn open(bytes: impl Read + 'a, format: Format, settings: &'a Settings, piped: bool) -> Result<Self, Stop> {
-        Ok(Self { source: sniff::open(Box::new(bytes), settings.encoding, piped)?, format, settings })
+    pub fn open(
+        bytes: impl Read + 'a,
+        format: InputFormat,
+        settings: &'a Settings,
+        piped: bool,
+    ) -> Result<Self, ReadError> {
+        Ok(Self { scanner: sniff::open(Box::new(bytes), settings.encoding, piped)?, format, settings })
     }
 
     /// Finds what would keep the file from being read, without reading more of it than that takes.
-    pub fn check(mut self) -> Result<(), Stop> {
+    pub fn check(mut self) -> Result<(), ReadError> {
         match self.format {
-            Format::Csv => table::Header::find(&mut self.source, self.settings).map(drop),
-            Format::Jsonl => json::check_columns(&mut self.source, self.settings),
+            InputFormat::Csv => table::Header::find(&mut self.scanner, self.settings).map(drop),
+            InputFormat::Jsonl => json::check_columns(&mut self.scanner, self.settings),
             _ => Ok(()),
         }
     }
 
     /// Gives each item to `take`, until that breaks. `name` is the id of a prose record.
-    pub fn read(mut self, name: &str, mut take: impl FnMut(Item) -> ControlFlow<()>) -> Result<(), Stop> {
-        let (source, settings) = (&mut self.source, self.settings);
+    pub fn read(mut self, name: &str, mut take: impl FnMut(Item) -> ControlFlow<()>) -> Result<(), ReadError> {
+        let (scanner, settings) = (&mut self.scanner, self.settings);
         let sink = &mut Sink { take: &mut take, settings };
         let outcome = match self.format {
-            Format::Text => plain::read_text(source, sink),
-            Format::Lines => plain::read_lines(source, sink),
-            Format::Prose => plain::read_prose(source, name, sink),
-            Format::Jsonl => json::read(source, sink),
-            Format::Csv => table::read(source, sink),
-            Format::Conllu => conll::read_conllu(source, sink),
-            Format::Conll => conll::read_sesame(source, sink),
+            InputFormat::Text => plain::read_text(scanner, sink),
+            InputFormat::Lines => plain::read_lines(scanner, sink),
+            InputFormat::Prose => plain::read_prose(scanner, name, sink),
+            InputFormat::Jsonl => json::read(scanner, sink),
+            InputFormat::Csv => table::read(scanner, sink),
+            InputFormat::Conllu => conll::read_conllu(scanner, sink),
+            InputFormat::Conll => conll::read_sesame(scanner, sink),
         };
-        sink.warnings(source)?;
-        let Err(Stop::Io(cause)) = outcome else { return outcome };
-        let line = source.line();
+        sink.warnings(scanner)?;
+        let Err(ReadError::Io(cause)) = outcome else { return outcome };
+        let line = scanner.line();
         let label =
-            if self.format == Format::Prose { Label::new(&name, settings) } else { Label::new(&line, settings) };
+            if self.format == InputFormat::Prose { Label::new(&name, settings) } else { Label::new(&line, settings) };
         sink.whole(label, line, Err(Error::Input(format!("the rest of the file cannot be read: {cause}"))))
     }
 }
@@ -198,21 +210,21 @@ struct Sink<'a> {
 }
 
 impl Sink<'_> {
-    fn put(&mut self, item: Item) -> Result<(), Stop> {
-        if (self.take)(item).is_break() { Err(Stop::Cancelled) } else { Ok(()) }
+    fn put(&mut self, item: Item) -> Result<(), ReadError> {
+        if (self.take)(item).is_break() { Err(ReadError::Cancelled) } else { Ok(()) }
     }
 
-    fn warnings(&mut self, source: &mut Source) -> Result<(), Stop> {
-        source.take_warning().map_or(Ok(()), |(line, warning)| self.put(Item::Warning(line, warning)))
+    fn warnings(&mut self, scanner: &mut Scanner) -> Result<(), ReadError> {
+        scanner.take_warning().map_or(Ok(()), |(line, warning)| self.put(Item::Warning(line, warning)))
     }
 
     /// A record that is known by `number` unless it has an id.
-    fn record(&mut self, record: Record, number: u64, line: u64) -> Result<(), Stop> {
+    fn record(&mut self, record: Record, number: u64, line: u64) -> Result<(), ReadError> {
         let id = record.id.unwrap_or_else(|| to_json(&number));
         self.whole(Arc::new(Label { id, kept: record.kept }), line, record.input)
     }
 
-    fn whole(&mut self, label: Arc<Label>, line: u64, input: Result<Input>) -> Result<(), Stop> {
+    fn whole(&mut self, label: Arc<Label>, line: u64, input: Result<Input>) -> Result<(), ReadError> {
         let start = Position::default();
         match input {
             Ok(Input::Text(text)) if text.len() > pieces::PIECE_BYTES => {
@@ -223,7 +235,7 @@ impl Sink<'_> {
     }
 
     /// Running text that stands at `start` in its record. Returns where it ends.
-    fn text(&mut self, label: &Arc<Label>, line: u64, start: Position, text: &str) -> Result<Position, Stop> {
+    fn text(&mut self, label: &Arc<Label>, line: u64, start: Position, text: &str) -> Result<Position, ReadError> {
         pieces::split(text).try_fold(start, |start, (text, sentences)| {
             let input = Ok(Input::Text(text.to_owned()));
             self.put(Item::Piece(Piece { label: Arc::clone(label), line, start, input }))?;
@@ -242,8 +254,8 @@ fn too_large(what: &str) -> Error {
 }
 
 /// `flag` is the one that names the column.
-fn missing_column(name: &str, flag: &str, found: &[impl AsRef<str>]) -> Stop {
+fn missing_column(name: &str, flag: &str, found: &[impl AsRef<str>]) -> ReadError {
     let shown = |name: &str| format!("{:?}", name.trim().chars().take(60).collect::<String>());
     let found: Vec<_> = found.iter().map(AsRef::as_ref).filter(|name| !name.is_empty()).take(100).map(shown).collect();
-    Stop::Column(format!("there is no column {name:?}; give {flag} one of those found: {}", found.join(", ")))
+    ReadError::Column(format!("there is no column {name:?}; give {flag} one of those found: {}", found.join(", ")))
 }

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use super::pieces::PIECE_BYTES;
-use super::source::{Line, Source};
-use super::{Item, Label, MAX_RECORD_BYTES, Piece, Position, Sink, Stop, Warning, too_large};
+use super::scanner::{Line, Scanner};
+use super::{Item, Label, MAX_RECORD_BYTES, Piece, Position, ReadError, Sink, Warning, too_large};
 use crate::Input;
 use crate::formats::record::keys;
 
-pub(super) fn read_text(source: &mut Source, sink: &mut Sink) -> Result<(), Stop> {
+pub(super) fn read_text(scanner: &mut Scanner, sink: &mut Sink) -> Result<(), ReadError> {
     let mut wrapping = Wrapping::default();
-    while let Some(line) = source.next_line()? {
-        sink.warnings(source)?;
+    while let Some(line) = scanner.next_line()? {
+        sink.warnings(scanner)?;
         if line.number == 1 && line.text.starts_with('{') && keys(&line.text).is_some() {
             sink.put(Item::Warning(line.number, Warning::LooksLikeJson))?;
         }
@@ -25,15 +25,15 @@ pub(super) fn read_text(source: &mut Source, sink: &mut Sink) -> Result<(), Stop
     Ok(())
 }
 
-pub(super) fn read_lines(source: &mut Source, sink: &mut Sink) -> Result<(), Stop> {
-    while let Some(line) = source.next_line()? {
-        sink.warnings(source)?;
+pub(super) fn read_lines(scanner: &mut Scanner, sink: &mut Sink) -> Result<(), ReadError> {
+    while let Some(line) = scanner.next_line()? {
+        sink.warnings(scanner)?;
         put_line(line, Input::Line, sink)?;
     }
     Ok(())
 }
 
-fn put_line(line: Line, kind: fn(String) -> Input, sink: &mut Sink) -> Result<(), Stop> {
+fn put_line(line: Line, kind: fn(String) -> Input, sink: &mut Sink) -> Result<(), ReadError> {
     let input = if line.oversize.is_some() { Err(too_large("line")) } else { Ok(kind(line.text)) };
     sink.whole(Label::new(&line.number, sink.settings), line.number, input)
 }
@@ -64,13 +64,13 @@ impl Wrapping {
 }
 
 /// The whole file is one record, of which only a few paragraphs are held at a time.
-pub(super) fn read_prose(source: &mut Source, name: &str, sink: &mut Sink) -> Result<(), Stop> {
+pub(super) fn read_prose(scanner: &mut Scanner, name: &str, sink: &mut Sink) -> Result<(), ReadError> {
     let label = Label::new(&name, sink.settings);
     let (mut held, mut start) = (String::new(), Position::default());
     loop {
-        let (line, before) = (source.line(), held.len());
-        let paragraph = read_paragraph(source, &mut held);
-        sink.warnings(source)?;
+        let (line, before) = (scanner.line(), held.len());
+        let paragraph = read_paragraph(scanner, &mut held);
+        sink.warnings(scanner)?;
         match paragraph {
             Ok(Paragraph::Held) if held.len() < PIECE_BYTES => continue,
             Ok(Paragraph::Held) => start = sink.text(&label, 1, start, &held)?,
@@ -99,10 +99,10 @@ enum Paragraph {
 }
 
 /// Adds lines to `held`, up to and with a blank one.
-fn read_paragraph(source: &mut Source, held: &mut String) -> Result<Paragraph, Stop> {
+fn read_paragraph(scanner: &mut Scanner, held: &mut String) -> Result<Paragraph, ReadError> {
     let before = held.len();
     let mut dropped: Option<Position> = None;
-    while let Some(line) = source.next_whole_line()? {
+    while let Some(line) = scanner.next_whole_line()? {
         let blank = line.is_blank();
         let size = held.len() - before + line.text.trim_end().len();
         if dropped.is_some() || line.oversize.is_some() || (size > MAX_RECORD_BYTES && !blank) {

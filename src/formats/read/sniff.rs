@@ -6,8 +6,8 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use super::Stop;
-use super::source::Source;
+use super::ReadError;
+use super::scanner::Scanner;
 
 const GZIP: &[u8] = b"\x1f\x8b";
 const MARKS: [&[u8]; 4] = [GZIP, b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
@@ -20,32 +20,32 @@ pub(super) fn open<'a>(
     bytes: Box<dyn Read + 'a>,
     encoding: Option<&'static Encoding>,
     piped: bool,
-) -> Result<Source<'a>, Stop> {
-    let mut source = Source::new(bytes, None);
-    if head(&mut source)?.starts_with(GZIP) {
-        source = Source::new(Box::new(MultiGzDecoder::new(source)), None);
+) -> Result<Scanner<'a>, ReadError> {
+    let mut scanner = Scanner::new(bytes, None);
+    if head(&mut scanner)?.starts_with(GZIP) {
+        scanner = Scanner::new(Box::new(MultiGzDecoder::new(scanner)), None);
     }
-    let marked = Encoding::for_bom(head(&mut source)?);
-    source.consume(marked.map_or(0, |(_, length)| length));
+    let marked = Encoding::for_bom(head(&mut scanner)?);
+    scanner.consume(marked.map_or(0, |(_, length)| length));
     match marked.map(|(encoding, _)| encoding).or(encoding) {
         // A mark is no promise about lines that were added later.
         Some(found) if found == UTF_8 && encoding != Some(UTF_8) => {}
         Some(found) => {
-            let decoded = DecodeReaderBytesBuilder::new().encoding(Some(found)).build(source);
-            source = Source::new(Box::new(decoded), Some(found));
+            let decoded = DecodeReaderBytesBuilder::new().encoding(Some(found)).build(scanner);
+            scanner = Scanner::new(Box::new(decoded), Some(found));
         }
         None => {}
     }
-    let head = source.buffered()?;
-    binary(&head[..head.len().min(HEAD_BYTES)], piped).map_or(Ok(source), |why| Err(Stop::NotText(why)))
+    let head = scanner.buffered()?;
+    binary(&head[..head.len().min(HEAD_BYTES)], piped).map_or(Ok(scanner), |why| Err(ReadError::NotText(why.into())))
 }
 
 /// Enough to know any of [`MARKS`], without waiting for more than a pipe has sent.
-fn head<'s>(source: &'s mut Source) -> Result<&'s [u8], Stop> {
-    let start = source.buffered()?;
+fn head<'s>(scanner: &'s mut Scanner) -> Result<&'s [u8], ReadError> {
+    let start = scanner.buffered()?;
     let wanted = MARKS.iter().find(|mark| mark.starts_with(start)).map_or(0, |mark| mark.len());
-    source.peek(wanted);
-    Ok(source.buffered()?)
+    scanner.peek(wanted);
+    Ok(scanner.buffered()?)
 }
 
 fn binary(head: &[u8], piped: bool) -> Option<&'static str> {

@@ -5,8 +5,8 @@
 
 use std::borrow::Cow;
 
-use super::source::{Source, from_windows_1252};
-use super::{MAX_RECORD_BYTES, Settings, Sink, Stop, missing_column, to_json, too_large};
+use super::scanner::{Scanner, from_windows_1252};
+use super::{MAX_RECORD_BYTES, ReadError, Settings, Sink, missing_column, to_json, too_large};
 use crate::formats::record::{Record, row_text, same_name};
 use crate::{Error, Result};
 
@@ -16,14 +16,14 @@ const SEPARATORS: [char; 4] = [',', '\t', ';', '|'];
 const HEAD_LINES: usize = 100;
 const HEAD_BYTES: usize = 256 << 10;
 
-pub(super) fn read(source: &mut Source, sink: &mut Sink) -> Result<(), Stop> {
-    let Some(header) = Header::find(source, sink.settings)? else { return Ok(()) };
-    while source.line() < header.line && source.next_whole_line()?.is_some() {}
+pub(super) fn read(scanner: &mut Scanner, sink: &mut Sink) -> Result<(), ReadError> {
+    let Some(header) = Header::find(scanner, sink.settings)? else { return Ok(()) };
+    while scanner.line() < header.line && scanner.next_whole_line()?.is_some() {}
     // The header is row 0.
     for number in 0.. {
-        let line = source.line();
-        let Some(row) = next_row(source, header.dialect)? else { break };
-        sink.warnings(source)?;
+        let line = scanner.line();
+        let Some(row) = next_row(scanner, header.dialect)? else { break };
+        sink.warnings(scanner)?;
         let record = match row {
             Ok(_) if number == 0 => None,
             Ok(row) => header.record(&row),
@@ -52,9 +52,9 @@ pub(super) struct Header {
 }
 
 impl Header {
-    /// Uses up none of `source`. An empty file has no header.
-    pub fn find(source: &mut Source, settings: &Settings) -> Result<Option<Self>, Stop> {
-        let head = source.peek(HEAD_BYTES);
+    /// Uses up none of `scanner`. An empty file has no header.
+    pub fn find(scanner: &mut Scanner, settings: &Settings) -> Result<Option<Self>, ReadError> {
+        let head = scanner.peek(HEAD_BYTES);
         let lines = head[..head.len().min(HEAD_BYTES)].split_inclusive(|byte| b"\r\n".contains(byte));
         let decode = |line| std::str::from_utf8(line).map_or_else(|_| from_windows_1252(line), str::to_owned);
         let head = lines.map(decode).collect::<String>().replace("\r\n", "\n").replace('\r', "\n");
@@ -67,7 +67,7 @@ impl Header {
         });
         let best = named.min_by_key(|&(unsure, row)| (unsure, row.line, usize::MAX - row.filled)).map(|(_, row)| row);
         let likeliest = || rows.iter().filter(|row| row.filled > 0).min_by_key(|row| (!row.as_wide_as_next, row.line));
-        let Some(row) = best.or_else(likeliest) else { return Ok(source.buffered().map(|_| None)?) };
+        let Some(row) = best.or_else(likeliest) else { return Ok(scanner.buffered().map(|_| None)?) };
         let needed = |name: &str, flag| row.position(name).ok_or_else(|| missing_column(name, flag, &row.cells));
         Ok(Some(Self {
             line: row.line,
@@ -148,12 +148,12 @@ impl<'a> Candidate<'a> {
 }
 
 /// The text of a row: one line, or more where a quoted cell has line breaks.
-fn next_row(source: &mut Source, dialect: Dialect) -> Result<Option<Result<String>>, Stop> {
-    let Some(first) = source.next_whole_line()? else { return Ok(None) };
+fn next_row(scanner: &mut Scanner, dialect: Dialect) -> Result<Option<Result<String>>, ReadError> {
+    let Some(first) = scanner.next_whole_line()? else { return Ok(None) };
     let (mut row, mut oversize) = (first.text, first.oversize.is_some());
     let (first_length, mut open) = (row.len(), Cells::new(&row, dialect).ends_open());
     while open {
-        let line = source.next_whole_line()?;
+        let line = scanner.next_whole_line()?;
         let quote = line.as_ref().map(|line| Quote::find(&line.text, dialect));
         if let Some(line) = &line {
             oversize |= line.oversize.is_some() || row.len() + line.text.len() > MAX_RECORD_BYTES;
@@ -167,7 +167,7 @@ fn next_row(source: &mut Source, dialect: Dialect) -> Result<Option<Result<Strin
             _ if oversize => break,
             // The quote opened no cell, so the lines below it are rows of their own.
             _ => {
-                source.unread(&row[first_length..], first.number + 1);
+                scanner.unread(&row[first_length..], first.number + 1);
                 row.truncate(first_length);
                 let unclosed = Error::Input("a quote opens a cell, but does not close it".into());
                 return Ok(Some(if dialect.separator == Some('\t') { Ok(row) } else { Err(unclosed) }));

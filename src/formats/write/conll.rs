@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::harmless;
 use crate::{Frame, Sentence};
 
-pub(super) fn sentence(out: &mut Vec<u8>, number: u64, sentence: &Sentence) -> io::Result<()> {
+pub(super) fn sentence(out: &mut dyn Write, number: u64, sentence: &Sentence) -> io::Result<()> {
     for frame in &sentence.frames {
         for (at, (token, form)) in sentence.tokens.iter().zip(sentence.words()).enumerate() {
             let (id, head) = (at + 1, token.head.map_or(0, |head| head + 1));
@@ -16,7 +16,7 @@ pub(super) fn sentence(out: &mut Vec<u8>, number: u64, sentence: &Sentence) -> i
             write!(out, "{id}\t{form}\t_\t{lemma}\t{pos}\t{pos}\t{number}\t_\t_\t{head}\t_\t_\t")?;
             writeln!(out, "{unit}\t{name}\t{place}{}", harmless(role))?;
         }
-        out.push(b'\n');
+        writeln!(out)?;
     }
     Ok(())
 }

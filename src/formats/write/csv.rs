@@ -19,7 +19,7 @@ pub(super) fn header(out: &mut Vec<u8>, writer: &Writer) {
     out.push(b'\n');
 }
 
-pub(super) fn sentence(out: &mut Vec<u8>, writer: &Writer, record: &Record, sentence: &Sentence) -> io::Result<()> {
+pub(super) fn sentence(out: &mut dyn Write, writer: &Writer, record: &Record, sentence: &Sentence) -> io::Result<()> {
     let points = CodePoints::new(&sentence.text);
     let id = record.id.map(value).unwrap_or_default();
     let mut last = vec![Cell(&sentence.text).to_string()];

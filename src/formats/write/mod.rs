@@ -1,4 +1,4 @@
-//! The output formats. A [`Writer`] has no state and appends to a byte buffer, so threads can render side by side.
+//! The output formats. A [`Writer`] has no state, so threads can render side by side.
 //!
 //! An output is one [`header`](Writer::header), any number of [`record`](Writer::record)s and
 //! [`error`](Writer::error)s, and one [`footer`](Writer::footer).
@@ -9,12 +9,13 @@ pub mod html;
 mod jsonl;
 mod pretty;
 pub(crate) mod semafor;
+mod terminal;
 #[cfg(test)]
 pub(crate) mod tests;
 
 use std::borrow::Cow;
 use std::fmt;
-use std::io;
+use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
 use std::str::FromStr;
@@ -24,6 +25,7 @@ use serde_json::value::RawValue;
 
 use crate::framenet::Ontology;
 use crate::{Error, Frame, Result, Sentence};
+pub use terminal::{Terminal, harmless};
 
 /// An output format.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -128,14 +130,37 @@ impl Writer {
     /// Appends the sentences of one record, as whole lines.
     pub fn record(&self, out: &mut Vec<u8>, record: &Record, sentences: &[Sentence]) {
         for (number, sentence) in (record.sentences_before..).zip(sentences) {
-            in_memory(match self.format {
-                Format::Pretty => pretty::sentence(out, self, record, sentence),
-                Format::Jsonl => jsonl::sentence(out, self, record, sentence),
-                Format::Csv => csv::sentence(out, self, record, sentence),
-                Format::Semafor => semafor::sentence(out, sentence),
-                Format::Conll => conll::sentence(out, number, sentence),
-                Format::Html => html::sentence(out, self, record, sentence),
-            });
+            in_memory(self.sentence(out, record, number, sentence));
+        }
+    }
+
+    /// Writes what [`record`](Self::record) appends, and holds little more than the size of a parsed sentence.
+    pub fn stream(&self, out: &mut dyn Write, record: &Record, sentences: &[Sentence]) -> io::Result<()> {
+        let mut buffer = Vec::new();
+        for (number, sentence) in (record.sentences_before..).zip(sentences) {
+            match self.format {
+                // These repeat the sentence for each element or target, so they must not go through a buffer.
+                Format::Csv => csv::sentence(out, self, record, sentence)?,
+                Format::Conll => conll::sentence(out, number, sentence)?,
+                Format::Pretty | Format::Jsonl | Format::Semafor | Format::Html => {
+                    buffer.clear();
+                    self.sentence(&mut buffer, record, number, sentence)?;
+                    out.write_all(&buffer)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `number` counts the sentences of the whole output.
+    fn sentence(&self, out: &mut Vec<u8>, record: &Record, number: u64, sentence: &Sentence) -> io::Result<()> {
+        match self.format {
+            Format::Pretty => pretty::sentence(out, self, record, sentence),
+            Format::Jsonl => jsonl::sentence(out, self, record, sentence),
+            Format::Csv => csv::sentence(out, self, record, sentence),
+            Format::Semafor => semafor::sentence(out, sentence),
+            Format::Conll => conll::sentence(out, number, sentence),
+            Format::Html => html::sentence(out, self, record, sentence),
         }
     }
 
@@ -168,16 +193,6 @@ impl Glossary {
     fn get(&self, frame: &str) -> Option<&str> {
         self.0.get(frame).map(String::as_str)
     }
-}
-
-/// Text on one line that cannot steer a terminal: no control characters, and no changes of direction.
-pub fn harmless(text: &str) -> Cow<'_, str> {
-    let harmful = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(harmful) {
-        return Cow::Borrowed(text);
-    }
-    let replace = |c: char| if c.is_whitespace() { ' ' } else { char::REPLACEMENT_CHARACTER };
-    text.replace("\r\n", " ").chars().map(|c| if harmful(c) { replace(c) } else { c }).collect()
 }
 
 fn in_memory(written: io::Result<()>) {

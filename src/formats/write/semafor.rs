@@ -52,9 +52,15 @@ pub(super) fn sentence(out: &mut Vec<u8>, sentence: &Sentence) -> io::Result<()>
     let tokens: Vec<String> = sentence.words().map(str::to_owned).collect();
     let span = |range: Range<usize>| Span { start: range.start, end: range.end, text: tokens[range].join(" ") };
     let frames = sentence.frames.iter().map(|frame| {
-        let elements = frame.elements.iter();
-        let frame_elements =
-            elements.map(|each| NamedSpans { name: each.name.clone(), spans: vec![span(each.span.clone())] }).collect();
+        // A role in several pieces is one element with several spans.
+        let mut frame_elements: Vec<NamedSpans> = Vec::new();
+        for element in &frame.elements {
+            let piece = span(element.span.clone());
+            match frame_elements.iter_mut().find(|earlier| earlier.name == element.name) {
+                Some(earlier) => earlier.spans.push(piece),
+                None => frame_elements.push(NamedSpans { name: element.name.clone(), spans: vec![piece] }),
+            }
+        }
         Frame {
             target: NamedSpans { name: frame.name.clone(), spans: runs(&frame.target.tokens).map(span).collect() },
             annotation_sets: vec![AnnotationSet { rank: 0, score: rounded(frame.score), frame_elements }],

@@ -135,6 +135,43 @@ fn semafor_gives_a_split_target_two_spans() {
 }
 
 #[test]
+fn semafor_gives_a_role_in_two_pieces_one_element() {
+    let roles = [("Message", 0..1), ("Speaker", 1..2), ("Message", 3..4)];
+    let text =
+        render(&writer(Format::Semafor), &Record::default(), &[sentence("Go he said home", &[("S", &[2], &roles)])]);
+    let line: Value = serde_json::from_str(&text).unwrap();
+    let wanted = json!([
+        {"name": "Message", "spans": [{"start": 0, "end": 1, "text": "Go"}, {"start": 3, "end": 4, "text": "home"}]},
+        {"name": "Speaker", "spans": [{"start": 1, "end": 2, "text": "he"}]},
+    ]);
+    assert_eq!(line["frames"][0]["annotationSets"][0]["frameElements"], wanted);
+}
+
+#[test]
+fn a_stream_gets_the_bytes_of_a_buffer() {
+    for writer in Format::ALL.map(writer) {
+        let (mut buffered, mut streamed, sentences) = (Vec::new(), Vec::new(), [refusal(), refusal()]);
+        writer.record(&mut buffered, &Record::default(), &sentences);
+        writer.stream(&mut streamed, &Record::default(), &sentences).unwrap();
+        assert_eq!(streamed, buffered);
+    }
+}
+
+#[test]
+fn a_terminal_gets_no_control_code_and_json_keeps_its_value() {
+    let id = raw("\"\u{9b}2J\"");
+    let parse = [sentence("\x1b]0;x\x07 \u{9b}\r\x7f\u{202e}", &[("Go", &[0], &[("Who", 1..2)])])];
+    for format in Format::ALL {
+        let (plain, mut shown) =
+            (render(&writer(format), &Record { id: Some(&id), ..Record::default() }, &parse), Vec::new());
+        Terminal::new(&mut shown, format).write_all(plain.as_bytes()).unwrap();
+        let shown = String::from_utf8(shown).unwrap();
+        assert!(!shown.contains(|c: char| (c.is_control() && !"\n\t".contains(c)) || c == '\u{202e}'), "{shown:?}");
+        assert_eq!(serde_json::from_str::<Value>(&shown).ok(), serde_json::from_str(&plain).ok());
+    }
+}
+
+#[test]
 fn conll_has_a_block_of_fifteen_columns_per_target() {
     let record = Record { sentences_before: 3, ..Record::default() };
     let text = render(&writer(Format::Conll), &record, &[sentence("Hm", &[]), refusal()]);

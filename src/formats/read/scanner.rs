@@ -8,7 +8,7 @@ use super::{MAX_RECORD_BYTES, Position, Warning};
 
 const READ_BYTES: usize = 32 << 10;
 
-pub(super) struct Source<'a> {
+pub(super) struct Scanner<'a> {
     bytes: Box<dyn Read + 'a>,
     /// What `bytes` were transcoded from; `None` if they are as they came.
     encoding: Option<&'static Encoding>,
@@ -39,7 +39,7 @@ impl Line {
     }
 }
 
-impl<'a> Source<'a> {
+impl<'a> Scanner<'a> {
     pub fn new(bytes: Box<dyn Read + 'a>, encoding: Option<&'static Encoding>) -> Self {
         let (buffer, failure, warning) = (Vec::new(), None, None);
         Self {
@@ -178,7 +178,7 @@ pub(super) fn append_within_limit(record: &mut Vec<u8>, part: &[u8], size: usize
     if size <= MAX_RECORD_BYTES { record.extend_from_slice(part) } else { *record = Vec::new() }
 }
 
-impl Read for Source<'_> {
+impl Read for Scanner<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let length = self.buffered()?.read(out)?;
         self.at += length;

@@ -1,52 +1,56 @@
-//! What a run reads. All that can be wrong with it is found before the first record, where that is possible.
+//! What a run reads. Whatever can be checked is checked before the first record is parsed.
 
-mod jobs;
-mod survey;
-
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use clap::{CommandFactory, ValueEnum};
+use clap::ValueEnum;
 use same_file::Handle;
 
-pub use jobs::Job;
-
-use super::Args;
-use super::output::{Destination, folder_of, regular};
-use crate::cli::args::Cli;
+use super::args::Args;
+use super::destination::Destination;
+use super::paths::{folder_of, regular_file};
 use crate::error::did_you_mean;
-use crate::formats::read::{Format, Reader, Settings, Stop};
+use crate::formats::read::{InputFormat, ReadError, Reader, Settings};
 use crate::{Error, Result};
 
+/// Builds the program's command line, whose subcommands a mistyped path may have meant.
+pub type Program = fn() -> clap::Command;
+
 pub struct Inputs {
-    sources: Vec<Source>,
-    format: Option<Format>,
-    settings: Settings,
+    pub sources: Vec<Source>,
+    /// What the output calls each source. A resumed run keeps the spelling that the first one had.
+    pub names: Vec<String>,
+    /// The value of `--input-format`.
+    pub format: Option<InputFormat>,
+    pub settings: Settings,
     /// The files that the run writes, and so must not read.
-    outputs: Vec<Handle>,
+    pub outputs: Vec<Handle>,
 }
 
-enum Source {
+pub enum Source {
     Text(String),
     Standard,
-    File(PathBuf),
+    /// A regular file, as it was when the run began.
+    File(PathBuf, Box<Metadata>),
     /// A named pipe or a device, which can be read only once.
     Stream(PathBuf),
     Folder(PathBuf),
 }
 
 impl Inputs {
-    pub fn new(args: &Args, destination: &Destination) -> Result<Self> {
+    pub fn new(args: &Args, destination: &Destination, program: Program) -> Result<Self> {
         let sources = match &args.input.text {
             Some(text) => vec![Source::Text(text.clone())],
             None if args.paths.is_empty() => vec![Source::Standard],
-            None => args.paths.iter().map(|path| Source::named(path)).collect::<Result<_>>()?,
+            None => args.paths.iter().map(|path| Source::named(path, program)).collect::<Result<_>>()?,
         };
+        let mut names: Vec<_> = args.paths.iter().map(|path| path.display().to_string()).collect();
+        names.resize(sources.len(), "-".into());
         let (format, settings) = (args.input.input_format, args.input.settings());
-        let inputs = Self { sources, format, settings, outputs: destination.existing_files() };
+        let inputs = Self { sources, names, format, settings, outputs: destination.existing_files() };
         for path in [&args.model.weights, &args.model.frames].into_iter().flatten() {
-            inputs.refuse_output(regular(path), path)?;
+            inputs.refuse_output(regular_file(path), path)?;
         }
         inputs.sources.iter().try_for_each(|source| inputs.check(source, destination))?;
         args.input.format_flags().try_for_each(|(flag, formats)| inputs.check_flag(flag, formats))?;
@@ -63,23 +67,24 @@ impl Inputs {
     }
 
     /// The format of a source that is not a folder.
-    fn format_of(&self, source: &Source) -> Format {
-        let by_name = if let Source::File(path) | Source::Stream(path) = source { Format::of(path) } else { None };
-        self.format.or(by_name).unwrap_or(Format::Text)
+    pub fn format_of(&self, source: &Source) -> InputFormat {
+        let by_name =
+            if let Source::File(path, _) | Source::Stream(path) = source { InputFormat::of(path) } else { None };
+        self.format.or(by_name).unwrap_or(InputFormat::Text)
     }
 
     fn check(&self, source: &Source, destination: &Destination) -> Result<()> {
         match source {
             Source::Text(_) | Source::Stream(_) => Ok(()),
             Source::Standard => self.refuse_output(Handle::stdin().ok(), Path::new("standard input")),
-            Source::File(path) => {
-                self.refuse_output(regular(path), path)?;
+            Source::File(path, _) => {
+                self.refuse_output(regular_file(path), path)?;
                 let open = |file| Reader::open(file, self.format_of(source), &self.settings, false);
                 File::open(path)
-                    .map_err(Stop::Io)
+                    .map_err(ReadError::Io)
                     .and_then(open)
                     .and_then(Reader::check)
-                    .map_err(|stop| refused(path, stop))
+                    .map_err(|error| refused(path, error))
             }
             Source::Folder(path) => {
                 let real = fs::read_dir(path)
@@ -98,7 +103,7 @@ impl Inputs {
         }
     }
 
-    fn is_output(&self, file: Option<Handle>) -> bool {
+    pub fn is_output(&self, file: Option<Handle>) -> bool {
         file.is_some_and(|file| self.outputs.contains(&file))
     }
 
@@ -110,7 +115,7 @@ impl Inputs {
     }
 
     /// A flag that no input can use shows that the input is not read as the user thinks.
-    fn check_flag(&self, flag: &str, formats: &[Format]) -> Result<()> {
+    fn check_flag(&self, flag: &str, formats: &[InputFormat]) -> Result<()> {
         let may_use = |source: &Source| {
             (matches!(source, Source::Folder(_)) && self.format.is_none()) || formats.contains(&self.format_of(source))
         };
@@ -118,7 +123,7 @@ impl Inputs {
             return Ok(());
         }
         let names: Vec<_> =
-            formats.iter().filter_map(Format::to_possible_value).map(|f| f.get_name().to_owned()).collect();
+            formats.iter().filter_map(InputFormat::to_possible_value).map(|f| f.get_name().to_owned()).collect();
         Err(Error::Options(format!(
             "{flag} is for {} input; if that is what it is, give --input-format",
             names.join(" or ")
@@ -127,15 +132,15 @@ impl Inputs {
 }
 
 impl Source {
-    fn named(path: &Path) -> Result<Self> {
+    fn named(path: &Path, program: Program) -> Result<Self> {
         match fs::metadata(path) {
             _ if path == Path::new("-") => Ok(Self::Standard),
             Ok(found) if found.is_dir() => Ok(Self::Folder(path.into())),
-            Ok(found) if found.is_file() => Ok(Self::File(path.into())),
+            Ok(found) if found.is_file() => Ok(Self::File(path.into(), Box::new(found))),
             Ok(_) => Ok(Self::Stream(path.into())),
             Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::InvalidFilename) => {
                 let name = path.to_string_lossy();
-                let program = Cli::command();
+                let program = program();
                 let hint = if program.find_subcommand(path).is_some() {
                     "; a command comes before its options".into()
                 } else if name.contains(' ') {
@@ -150,6 +155,6 @@ impl Source {
     }
 }
 
-fn refused(path: &Path, stop: Stop) -> Error {
-    Error::Input(format!("{}: {stop}", path.display()))
+pub fn refused(path: &Path, error: ReadError) -> Error {
+    Error::Input(format!("{}: {error}", path.display()))
 }

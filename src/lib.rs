@@ -31,6 +31,7 @@ mod error;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod eval;
+mod events;
 #[doc(hidden)]
 pub mod formats;
 pub mod framenet;
@@ -50,8 +51,9 @@ pub mod syntax;
 #[doc(hidden)]
 pub mod text;
 
-pub use document::{Element, Frame, Sentence, Target, Token};
+pub use document::{Element, Frame, Macrorole, Reported, Sentence, Speaker, Status, Target, Token};
 pub use error::{Error, Result};
+pub use events::EventRow;
 pub use input::{GivenTarget, Input, MAX_SENTENCE_TOKENS, Tokenized};
 pub use options::{Device, Lexicon, ModelOptions, Options, Precision};
 pub use parser::{Info, Model, Parser};

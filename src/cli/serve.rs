@@ -52,6 +52,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         port: args.port,
         options: args.selection.options(args.model.threads()),
         lexicon: args.selection.lexicon,
+        events: args.selection.events,
         min_element_score: args.selection.min_element_score,
         syntax: args.syntax,
         max_queue: args.max_queue,

@@ -28,5 +28,6 @@ fn frame(gold: &AnnotatedFrame) -> Frame {
         score: 1.0,
         target: Target { tokens: gold.target.tokens.clone(), ..Target::default() },
         elements: gold.elements.iter().map(element).collect(),
+        ..Frame::default()
     }
 }

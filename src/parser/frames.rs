@@ -107,6 +107,7 @@ impl<'a> Plan<'a> {
             Element {
                 name: role.name.clone(),
                 core: matches!(role.core_type, CoreType::Core | CoreType::CoreUnexpressed),
+                macrorole: None,
                 score: model.calibration.element.score(probability),
                 head: syntax.tree.main_word(span.clone(), &syntax.tags),
                 span,
@@ -127,6 +128,6 @@ impl<'a> Plan<'a> {
         let target = Target { tokens: self.tokens.clone(), start, end, text };
         let lu = self.unit_name(syntax, decision.frame);
         let listed = entry.units.iter().any(|unit| unit.name == lu);
-        Ok(Frame { name: entry.name.clone(), lu, listed, score, target, elements })
+        Ok(Frame { name: entry.name.clone(), lu, listed, score, target, elements, ..Frame::default() })
     }
 }

@@ -91,6 +91,11 @@ impl Parser {
         Ok(())
     }
 
+    /// Sets whether later calls give only the frames that are [events](crate::Frame::event). By default they give all.
+    pub fn set_events(&mut self, events: bool) {
+        self.selection.events = events;
+    }
+
     /// Parses running text. A single line break is a space, and a blank line ends a sentence.
     pub fn parse(&mut self, text: &str) -> Result<Vec<Sentence>> {
         self.parse_input(&Input::Text(text.into()))

@@ -14,6 +14,7 @@ pub(super) struct Selection {
     pub lexicon: Lexicon,
     pub min_score: f32,
     pub min_element_score: Option<f32>,
+    pub events: bool,
     only: Option<Only>,
 }
 
@@ -54,6 +55,13 @@ impl Selection {
             };
             cues.contains(&word.key) || INFLECTED_TAGS.iter().any(inflects_a_cue)
         })
+    }
+
+    /// Drops unwanted frames and elements. It comes last, since an element's macrorole depends on the others.
+    pub fn trim(&self, sentence: &mut Sentence) {
+        let least = self.min_element_score.unwrap_or(self.min_score);
+        sentence.frames.retain(|frame| frame.event || !self.events);
+        sentence.frames.iter_mut().for_each(|frame| frame.elements.retain(|element| element.score >= least));
     }
 
     /// Whether a finished sentence belongs in the result.

@@ -10,7 +10,7 @@ use crate::load::Contents;
 use crate::syntax::Analysis;
 use crate::syntax::spelling::{self, Word};
 use crate::syntax::tree::Tree;
-use crate::{Model, Result, Tokenized};
+use crate::{Model, Result, Tokenized, events};
 
 /// A back end's worker, and the buffers that cross the seam.
 pub(super) struct Lane {
@@ -64,6 +64,8 @@ impl Lane {
             {
                 (token.pos, token.lemma, token.head) = (pos, lemma, head);
             }
+            events::annotate(&mut draft.sentence);
+            wanted.trim(&mut draft.sentence);
         }
         Ok(())
     }
@@ -128,8 +130,7 @@ impl Lane {
             for ((sentence, plan), decision) in sent.iter().zip(&self.decisions).filter(|(_, d)| wanted.wants(d.frame))
             {
                 let (analysis, sentence) = (&analyses[*sentence], &mut drafts[*sentence].sentence);
-                let mut frame = plan.frame(contents, sentence, analysis, decision)?;
-                frame.elements.retain(|element| element.score >= wanted.min_element_score.unwrap_or(wanted.min_score));
+                let frame = plan.frame(contents, sentence, analysis, decision)?;
                 sentence.frames.extend((frame.score >= wanted.min_score).then_some(frame));
             }
         }

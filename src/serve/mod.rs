@@ -31,6 +31,7 @@ pub struct Settings {
     pub options: Options,
     pub lexicon: Lexicon,
     pub min_element_score: Option<f32>,
+    pub events: bool,
     pub syntax: bool,
     /// The most requests that may be arriving, waiting or being parsed.
     pub max_queue: usize,

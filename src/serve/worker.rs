@@ -23,6 +23,7 @@ impl<'a> Worker<'a> {
     pub(super) fn new(server: &'a Server) -> Result<Self> {
         let mut parser = server.model.parser(Options { threads: 1, ..server.settings.options.clone() })?;
         parser.set_lexicon(server.settings.lexicon);
+        parser.set_events(server.settings.events);
         parser.set_min_element_score(server.settings.min_element_score)?;
         parser.warm_up(8, 32)?;
         Ok(Self { server, parser })

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// From the bottom up. `docs/architecture.md` says what each is for.
 const MODULES: &str = "error progress options input document framenet \
-                       network text syntax lexicon backend load parser formats corpus eval serve cli";
+                       network text syntax lexicon events backend load parser formats corpus eval serve cli";
 
 fn source() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src")

@@ -92,6 +92,12 @@ pub struct SelectionArgs {
     #[arg(long, value_name = "FRAME,FRAME", value_delimiter = ',')]
     pub only: Vec<String>,
 
+    /// Keep only frames of things that happen or are done
+    ///
+    /// These are verbs, and nouns such as "attack". Things, places, numbers and dates go.
+    #[arg(long)]
+    pub events: bool,
+
     /// Drop frames and elements that score less than this, from 0 to 1
     #[arg(long, value_name = "P", allow_negative_numbers = true)]
     pub min_score: Option<f32>,
@@ -111,6 +117,7 @@ impl SelectionArgs {
     pub fn parser(&self, model: &Model) -> crate::Result<Parser> {
         let mut parser = model.parser(self.options(1))?;
         parser.set_lexicon(self.lexicon);
+        parser.set_events(self.events);
         parser.set_min_element_score(self.min_element_score)?;
         Ok(parser)
     }

@@ -12,23 +12,32 @@ const COLUMNS: &str =
     "id,sentence,frame_index,frame,lu,frame_score,target,element,core,element_score,head,element_text,start,end,text";
 
 pub(super) fn header(out: &mut Vec<u8>, writer: &Writer) {
-    out.extend(COLUMNS.as_bytes());
+    header_of(out, writer, COLUMNS);
+}
+
+/// A header of these columns, then the file and the kept columns.
+pub(super) fn header_of(out: &mut Vec<u8>, writer: &Writer, columns: &str) {
+    out.extend(columns.as_bytes());
     for name in writer.files.then_some("file").into_iter().chain(writer.keep.iter().map(String::as_str)) {
         out.extend(format!(",{}", Cell(name)).as_bytes());
     }
     out.push(b'\n');
 }
 
-pub(super) fn sentence(out: &mut dyn Write, writer: &Writer, record: &Record, sentence: &Sentence) -> io::Result<()> {
-    let points = CodePoints::new(&sentence.text);
+/// What a sentence's rows start with (the id) and end with (the text, the file and the kept columns).
+pub(super) fn shared_cells(writer: &Writer, record: &Record, sentence: &Sentence) -> (String, String) {
     let id = record.id.map(value).unwrap_or_default();
     let mut last = vec![Cell(&sentence.text).to_string()];
     last.extend(writer.files.then(|| Cell(record.file.unwrap_or_default()).to_string()));
     last.extend(
         (0..writer.keep.len()).map(|at| record.keep.get(at).and_then(Option::as_deref).map(value).unwrap_or_default()),
     );
-    let last = last.join(",");
+    (id, last.join(","))
+}
 
+pub(super) fn sentence(out: &mut dyn Write, writer: &Writer, record: &Record, sentence: &Sentence) -> io::Result<()> {
+    let points = CodePoints::new(&sentence.text);
+    let (id, last) = shared_cells(writer, record, sentence);
     for (index, frame) in sentence.frames.iter().enumerate() {
         let (name, unit, target) = (Cell(&frame.name), Cell(&frame.lu), Cell(&frame.target.text));
         let first = format!("{id},{},{index},{name},{unit},{},{target}", sentence.index, rounded(frame.score));
@@ -59,7 +68,7 @@ fn value(value: &RawValue) -> String {
 }
 
 /// Text as a cell: quoted as RFC 4180 says, and after an apostrophe if a spreadsheet would take it for a formula.
-struct Cell<'a>(&'a str);
+pub(super) struct Cell<'a>(pub &'a str);
 
 impl fmt::Display for Cell<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use super::{CodePoints, Record, Writer, rounded};
-use crate::{Frame, Sentence};
+use crate::{Frame, Macrorole, Reported, Sentence, Status};
 
 #[derive(Serialize)]
 struct Line<'a, Body> {
@@ -67,8 +67,25 @@ struct JsonFrame<'a> {
     lu: &'a str,
     listed: bool,
     score: f64,
+    event: bool,
+    status: Status,
+    reported: Option<JsonReported<'a>>,
     target: JsonTarget<'a>,
     elements: Vec<JsonElement<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonReported<'a> {
+    cue: usize,
+    speaker: Option<JsonSpeaker<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonSpeaker<'a> {
+    span: [usize; 2],
+    start: usize,
+    end: usize,
+    text: &'a str,
 }
 
 #[derive(Serialize)]
@@ -83,6 +100,7 @@ struct JsonTarget<'a> {
 struct JsonElement<'a> {
     name: &'a str,
     core: bool,
+    macrorole: Option<Macrorole>,
     score: f64,
     span: [usize; 2],
     head: usize,
@@ -119,6 +137,7 @@ fn frame<'a>(frame: &'a Frame, points: &CodePoints) -> JsonFrame<'a> {
     let elements = frame.elements.iter().map(|element| JsonElement {
         name: &element.name,
         core: element.core,
+        macrorole: element.macrorole,
         score: rounded(element.score),
         span: [element.span.start, element.span.end],
         head: element.head,
@@ -131,6 +150,9 @@ fn frame<'a>(frame: &'a Frame, points: &CodePoints) -> JsonFrame<'a> {
         lu: &frame.lu,
         listed: frame.listed,
         score: rounded(frame.score),
+        event: frame.event,
+        status: frame.status,
+        reported: frame.reported.as_ref().map(|each| reported(each, points)),
         target: JsonTarget {
             tokens: &target.tokens,
             start: points.at(target.start),
@@ -139,6 +161,16 @@ fn frame<'a>(frame: &'a Frame, points: &CodePoints) -> JsonFrame<'a> {
         },
         elements: elements.collect(),
     }
+}
+
+fn reported<'a>(reported: &'a Reported, points: &CodePoints) -> JsonReported<'a> {
+    let speaker = reported.speaker.as_ref().map(|speaker| JsonSpeaker {
+        span: [speaker.span.start, speaker.span.end],
+        start: points.at(speaker.start),
+        end: points.at(speaker.end),
+        text: &speaker.text,
+    });
+    JsonReported { cue: reported.cue, speaker }
 }
 
 fn line(out: &mut Vec<u8>, writer: &Writer, record: &Record, body: impl Serialize) -> io::Result<()> {

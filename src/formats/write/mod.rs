@@ -5,6 +5,7 @@
 
 mod conll;
 mod csv;
+mod events;
 pub mod html;
 mod jsonl;
 mod pretty;
@@ -38,6 +39,8 @@ pub enum Format {
     Jsonl,
     /// A row per frame element
     Csv,
+    /// CSV with a row per frame: its status, actor, undergoer, time and place
+    Events,
     /// SEMAFOR's JSON, a line per sentence
     Semafor,
     /// open-SESAME's 15 columns, a block per target
@@ -47,7 +50,7 @@ pub enum Format {
 }
 
 impl Format {
-    const ALL: [Self; 6] = [Self::Pretty, Self::Jsonl, Self::Csv, Self::Semafor, Self::Conll, Self::Html];
+    const ALL: [Self; 7] = [Self::Pretty, Self::Jsonl, Self::Csv, Self::Events, Self::Semafor, Self::Conll, Self::Html];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
@@ -55,6 +58,7 @@ impl Format {
             Self::Pretty => "pretty",
             Self::Jsonl => "jsonl",
             Self::Csv => "csv",
+            Self::Events => "events",
             Self::Semafor => "semafor",
             Self::Conll => "conll",
             Self::Html => "html",
@@ -122,6 +126,7 @@ impl Writer {
     pub fn header(&self, out: &mut Vec<u8>) {
         match self.format {
             Format::Csv => csv::header(out, self),
+            Format::Events => events::header(out, self),
             Format::Html => html::header(out),
             _ => {}
         }
@@ -141,6 +146,7 @@ impl Writer {
             match self.format {
                 // These repeat the sentence for each element or target, so they must not go through a buffer.
                 Format::Csv => csv::sentence(out, self, record, sentence)?,
+                Format::Events => events::sentence(out, self, record, sentence)?,
                 Format::Conll => conll::sentence(out, number, sentence)?,
                 Format::Pretty | Format::Jsonl | Format::Semafor | Format::Html => {
                     buffer.clear();
@@ -158,6 +164,7 @@ impl Writer {
             Format::Pretty => pretty::sentence(out, self, record, sentence),
             Format::Jsonl => jsonl::sentence(out, self, record, sentence),
             Format::Csv => csv::sentence(out, self, record, sentence),
+            Format::Events => events::sentence(out, self, record, sentence),
             Format::Semafor => semafor::sentence(out, sentence),
             Format::Conll => conll::sentence(out, number, sentence),
             Format::Html => html::sentence(out, self, record, sentence),

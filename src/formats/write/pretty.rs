@@ -13,12 +13,14 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use super::{Record, Writer, harmless, origin, target_words};
-use crate::{Frame, Sentence};
+use crate::{Frame, Sentence, Status};
 
 /// ANSI colours that are legible on a light and on a dark background. Frames take them in turn.
 const COLOURS: [&str; 5] = ["36", "35", "32", "33", "34"];
 const BOLD: &str = "1";
+const BOLD_RED: &str = "1;31";
 const DIM: &str = "2";
+const ITALIC: &str = "3";
 /// A definition is cut to fit a line of 80 columns.
 const DEFINITION_WIDTH: usize = 75;
 
@@ -42,13 +44,25 @@ pub(super) fn sentence(out: &mut Vec<u8>, writer: &Writer, record: &Record, sent
 }
 
 fn frame(out: &mut Vec<u8>, writer: &Writer, sentence: &Sentence, frame: &Frame, colour: &str) -> io::Result<()> {
-    writeln!(
+    write!(
         out,
         "\n  {} → {}  {}",
         paint(writer, BOLD, harmless(&target_words(sentence, frame))),
         paint(writer, &format!("{BOLD};{colour}"), harmless(&frame.name)),
         paint(writer, DIM, format_args!("{:.0}%", frame.score * 100.0)),
     )?;
+    if frame.status != Status::Stated {
+        write!(
+            out,
+            "  {}",
+            paint(writer, if frame.status == Status::Negated { BOLD_RED } else { BOLD }, frame.status)
+        )?;
+    }
+    if let Some(reported) = &frame.reported {
+        let by = reported.speaker.as_ref().map(|speaker| format!(" by {}", harmless(&speaker.text)));
+        write!(out, "  {}", paint(writer, ITALIC, format_args!("reported{}", by.unwrap_or_default())))?;
+    }
+    writeln!(out)?;
     if let Some(definition) = writer.glossary.get(&frame.name) {
         let stem = paint(writer, colour, if frame.elements.is_empty() { "└" } else { "│" });
         writeln!(out, "  {stem} {}", paint(writer, DIM, harmless(&shortened(definition))))?;

@@ -21,13 +21,24 @@ pub(crate) fn sentence(text: &str, frames: &[Sketch]) -> Sentence {
     };
     let element = |(name, span): &(&str, Range<usize>)| {
         let (head, (start, end, text)) = (span.end - 1, place(span.start, span.end - 1));
-        Element { name: (*name).into(), core: true, score: 0.5, span: span.clone(), head, start, end, text }
+        Element {
+            name: (*name).into(),
+            core: true,
+            macrorole: None,
+            score: 0.5,
+            span: span.clone(),
+            head,
+            start,
+            end,
+            text,
+        }
     };
     let frame = |&(name, tokens, elements): &Sketch| {
         let (start, end, text) = place(tokens[0], tokens[tokens.len() - 1]);
         let target = Target { tokens: tokens.to_vec(), start, end, text };
         let elements = elements.iter().map(element).collect();
-        Frame { name: name.into(), lu: "unit.v".into(), listed: true, score: 0.987_654, target, elements }
+        let (name, lu) = (name.into(), "unit.v".into());
+        Frame { name, lu, listed: true, score: 0.987_654, target, elements, ..Frame::default() }
     };
     sentence.frames = frames.iter().map(frame).collect();
     sentence
@@ -69,7 +80,7 @@ fn jsonl_counts_code_points_and_rounds_scores() {
     );
     assert_eq!(
         line["frames"][0]["elements"][1],
-        json!({"name": "Offer", "core": true, "score": 0.5, "span": [2, 4], "head": 3, "start": 11, "end": 16, "text": "the 🎁"})
+        json!({"name": "Offer", "core": true, "macrorole": null, "score": 0.5, "span": [2, 4], "head": 3, "start": 11, "end": 16, "text": "the 🎁"})
     );
     assert!(line.get("id").is_none());
 }

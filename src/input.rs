@@ -5,6 +5,10 @@ use crate::{Error, Result};
 /// The most tokens that a sentence may have when the caller fixes its bounds.
 pub const MAX_SENTENCE_TOKENS: usize = 1024;
 
+/// The most that a sentence's given targets, multiplied by its tokens, may come to. Every token of the longest sentence
+/// may be a target.
+pub const MAX_TARGETS_TIMES_TOKENS: usize = MAX_SENTENCE_TOKENS * MAX_SENTENCE_TOKENS;
+
 /// One record to parse.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -16,6 +20,17 @@ pub enum Input {
     Line(String),
     /// Exactly one sentence, whose tokens are kept as they are.
     Tokens(Tokenized),
+}
+
+impl Input {
+    /// About how many bytes of text it has.
+    pub(crate) fn size(&self) -> usize {
+        const USUAL_TOKEN_BYTES: usize = 5;
+        match self {
+            Self::Text(text) | Self::Line(text) => text.len(),
+            Self::Tokens(given) => USUAL_TOKEN_BYTES * given.tokens.len(),
+        }
+    }
 }
 
 /// A sentence that is already split into tokens. Whatever is `None`, the parser predicts.
@@ -86,6 +101,13 @@ impl Tokenized {
         }
         if let Some(heads) = &self.heads {
             check_heads(heads)?;
+        }
+        let targets = self.targets.as_ref().map_or(0, Vec::len);
+        if targets.saturating_mul(count) > MAX_TARGETS_TIMES_TOKENS {
+            return Err(Error::Input(format!(
+                "{targets} targets × {count} tokens are over the limit of {MAX_TARGETS_TIMES_TOKENS}; \
+                 share the targets among several records"
+            )));
         }
         for (number, target) in self.targets.iter().flatten().enumerate() {
             if target.tokens.is_empty() {

@@ -36,7 +36,8 @@ mod events;
 pub mod formats;
 pub mod framenet;
 mod input;
-mod lexicon;
+#[doc(hidden)]
+pub mod lexicon;
 #[doc(hidden)]
 pub mod load;
 #[doc(hidden)]
@@ -54,7 +55,7 @@ pub mod text;
 pub use document::{Element, Frame, Macrorole, Reported, Sentence, Speaker, Status, Target, Token};
 pub use error::{Error, Result};
 pub use events::EventRow;
-pub use input::{GivenTarget, Input, MAX_SENTENCE_TOKENS, Tokenized};
+pub use input::{GivenTarget, Input, MAX_SENTENCE_TOKENS, MAX_TARGETS_TIMES_TOKENS, Tokenized};
 pub use options::{Device, Lexicon, ModelOptions, Options, Precision};
 pub use parser::{Info, Model, Parser};
 pub use progress::{Download, Progress};

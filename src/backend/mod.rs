@@ -15,6 +15,9 @@ pub use select::{Selected, select};
 pub use crate::network::batch::*;
 use crate::{Error, Result};
 
+/// Says, with an error, that a call must give up.
+pub type Check<'a> = &'a dyn Fn() -> Result<()>;
+
 /// A model's networks, packed for one device. It is immutable, and shared by all parsers of the model.
 pub trait Engine: Send + Sync {
     /// What it runs on, for people: an instruction set or a GPU's name.
@@ -38,6 +41,12 @@ pub trait Worker: Send {
 
     /// Runs KID or the SegRNN, one of which the model must have, and replaces `out` with one entry for each target.
     fn parse(&mut self, batch: &Batch, out: &mut Vec<Decision>) -> Result<()>;
+
+    /// Like [`parse`](Self::parse). Where one batch can take a good part of a second, as BERT's can on a CPU, it calls
+    /// `check` now and then, and gives up with its error.
+    fn parse_until(&mut self, batch: &Batch, out: &mut Vec<Decision>, _check: Check<'_>) -> Result<()> {
+        self.parse(batch, out)
+    }
 
     /// Runs BERT alone, and replaces `out` with each token's context, end to end. The trainer and the benchmarks use
     /// this, and a parse does not.

@@ -22,7 +22,7 @@ Records out:
 Limits:
   Running text without sentence ends is cut into windows of at most 200 tokens.
   A line, row, array element or paragraph over 64 MiB is a bad record, and so is a
-  given sentence of over 1,024 tokens.
+  given sentence of over 1,024 tokens, or whose given targets × tokens are over 1,048,576.
 
 Exit status:
   0    All is parsed, or the reader of the output has gone.
@@ -54,6 +54,8 @@ pub enum Command {
     Eval(super::eval::Args),
     /// Show the model's card; a frame's elements, words and relations; or a word's frames
     Inspect(super::inspect::Args),
+    /// Rewrite a model file in the newest format, perhaps with a corrected lexicon
+    Pack(super::pack::Args),
     /// Say what this machine will run on and why, and check every back end against the reference
     Doctor(super::doctor::Args),
     /// Serve an HTTP API, and a page to try it in

@@ -20,8 +20,8 @@ pub struct ForBert {
 }
 
 impl ForBert {
-    pub fn new(wordpiece: &WordPiece, sentence: &Analysis) -> Self {
-        let cut = cut(wordpiece, std::slice::from_ref(sentence));
+    pub fn new(wordpiece: &WordPiece, sentence: &Analysis<'_>) -> Self {
+        let cut = cut(wordpiece, &[sentence.forms().collect()]);
         Self {
             pieces: (0..cut.tokens.len()).map(|token| cut.ids[cut.of_token(token)].to_vec()).collect(),
             windows: cut.windows.iter().map(|window| window.start).collect(),
@@ -29,21 +29,21 @@ impl ForBert {
     }
 }
 
-fn cut(wordpiece: &WordPiece, sentences: &[Analysis]) -> Pieces {
+fn cut(wordpiece: &WordPiece, sentences: &[Vec<&str>]) -> Pieces {
     let mut pieces = Pieces::default();
-    sentences.iter().for_each(|sentence| wordpiece.push_sentence(sentence.forms(), &mut pieces));
+    sentences.iter().for_each(|sentence| wordpiece.push_sentence(sentence, &mut pieces));
     pieces
 }
 
 /// Writes each token's context as a row of little-endian f16.
 pub fn write(
     model: &Model,
-    sentences: &[Analysis],
+    sentences: &[Analysis<'_>],
     threads: usize,
     out: &mut impl Write,
 ) -> Result<(), Box<dyn std::error::Error>> {
     let wordpiece = model.contents().wordpiece().ok_or("--contexts needs a model with a BERT")?;
-    let work = |sentences: &[Analysis]| -> Result<Vec<u8>> {
+    let work = |sentences: &[Vec<&str>]| -> Result<Vec<u8>> {
         let (mut worker, mut contexts, mut bytes) = (model.backend().engine.clone().worker()?, Vec::new(), Vec::new());
         for pieces in sentences.chunks(128).map(|batch| cut(wordpiece, batch)).filter(|cut| !cut.ids.is_empty()) {
             worker.contexts(&pieces, &mut contexts)?;
@@ -51,6 +51,7 @@ pub fn write(
         }
         Ok(bytes)
     };
+    let sentences: Vec<Vec<_>> = sentences.iter().map(|sentence| sentence.forms().collect()).collect();
     std::thread::scope(|scope| {
         let shares = sentences.chunks(sentences.len().div_ceil(threads.max(1)).max(1));
         for thread in shares.map(|share| scope.spawn(|| work(share))).collect::<Vec<_>>() {

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 
 use super::report::{self, Page};
 use crate::error::did_you_mean;
-use crate::framenet::{CoreType, FrameEntry, FrameId, Ontology};
+use crate::framenet::{CoreType, FrameEntry, Ontology};
+use crate::lexicon::{Entry, Reading, Sense};
+use crate::load::Extras;
 use crate::{Device, Error, Model, ModelOptions, Result};
 
 #[derive(Debug, clap::Args)]
@@ -43,8 +45,9 @@ const LABEL: usize = 21;
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let options = ModelOptions { device: Device::Cpu, frames: args.frames.clone(), ..ModelOptions::default() };
+    // No parse follows, so BERT is not needed.
     let model = match &args.weights {
-        Some(path) => Model::open_to_inspect(path, &options)?,
+        Some(path) => Model::open_file(path, &options, Extras::default())?,
         None => Model::bundled_with(options)?,
     };
     let (object, page) = if args.name.is_empty() { card(&model) } else { look_up(&model, args.name.join(" ").trim())? };
@@ -58,14 +61,13 @@ fn look_up(model: &Model, name: &str) -> Result<(Value, Page)> {
     if let Some(id) = ontology.find(name) {
         return Ok(frame(ontology, ontology.frame(id)));
     }
-    let mut senses = model.senses(name);
-    if senses.is_empty() {
-        let has_unit = |frame: &FrameEntry| frame.units.iter().any(|unit| unit.name == name);
-        let frames = (0..).map(FrameId).zip(ontology.frames()).filter(|(_, frame)| has_unit(frame));
-        senses.extend(frames.map(|(id, _)| (name.to_owned(), id)));
+    let (mut entries, lexicon) = (model.entries(name), &model.contents().front_end.lexicon);
+    if entries.is_empty() {
+        let has_unit = |entry: &Entry<'_>| entry.senses.iter().any(|sense| lexicon.unit_name(sense) == name);
+        entries.extend(lexicon.entries().filter(has_unit));
     }
-    if !senses.is_empty() {
-        return Ok(word(ontology, name, &senses));
+    if entries.iter().any(|entry| !entry.senses.is_empty()) {
+        return Ok(word(model, name, &entries));
     }
     let spelt = name.replace(' ', "_");
     let found = ontology.frames().iter().find(|frame| frame.name.eq_ignore_ascii_case(&spelt));
@@ -114,7 +116,8 @@ fn frame(ontology: &Ontology, frame: &FrameEntry) -> (Value, Page) {
     let mut units: Vec<&str> = frame.units.iter().map(|unit| unit.name.as_str()).collect();
     units.sort_unstable();
     let elements = frame.elements.iter().map(|element| {
-        json!({"name": element.name, "core": element.core_type == CoreType::Core, "core_type": element.core_type})
+        let (name, definition, core_type) = (&element.name, &element.definition, element.core_type);
+        json!({"name": name, "core": core_type == CoreType::Core, "core_type": core_type, "definition": definition})
     });
     let object = json!({
         "name": frame.name,
@@ -162,14 +165,39 @@ fn list<'a>(page: &mut Page, label: &str, names: impl Iterator<Item = &'a str>) 
     }
 }
 
-fn word(ontology: &Ontology, word: &str, senses: &[(String, FrameId)]) -> (Value, Page) {
-    let mut page = Page::default();
-    let mut frames = Vec::new();
-    for (unit, id) in senses {
-        let FrameEntry { name, definition, .. } = ontology.frame(*id);
-        page.heading(format_args!("{unit} → {name}"));
-        page.field("", 1, definition);
-        frames.push(json!({"name": name, "lu": unit, "definition": definition}));
+/// Each sense with its source and, under an extended lexicon, with its share and that of "no frame".
+fn word(model: &Model, word: &str, entries: &[Entry<'_>]) -> (Value, Page) {
+    let front_end = &model.contents().front_end;
+    let (mut page, mut frames, mut no_frame) = (Page::default(), Vec::new(), Vec::new());
+    for &entry in entries {
+        let has_shares = front_end.is_extended && entry.is_content_word();
+        let share = |frame| has_shares.then(|| (f64::from(Reading::from(entry).share(frame)) * 100.0).round());
+        let mut senses: Vec<_> = entry.senses.iter().map(|sense| (sense, share(Some(sense.frame)))).collect();
+        senses.sort_by_key(|(_, percent)| std::cmp::Reverse(percent.map(|percent| percent as u32)));
+        for (sense, percent) in senses {
+            let FrameEntry { name, definition, .. } = front_end.ontology.frame(sense.frame);
+            let (unit, source) = (front_end.lexicon.unit_name(sense), source(sense));
+            let usage = percent.map(|percent| format!("{percent}%, ")).unwrap_or_default();
+            page.heading(format_args!("{unit} → {name} ({usage}{source})"));
+            page.field("", 1, definition);
+            let (share, listed) = (percent.map(|percent| percent / 100.0), sense.is_listed());
+            frames.push(json!({
+                "name": name, "lu": unit, "definition": definition, "listed": listed, "share": share, "source": source,
+            }));
+        }
+        if let Some(percent) = share(None).filter(|&percent| percent > 0.0) {
+            let unit = entry.senses.first().map_or(entry.key, |sense| front_end.lexicon.unit_name(sense));
+            page.heading(format_args!("{unit} → no frame ({percent}%, model-labelled)"));
+            no_frame.push(json!({"lu": unit, "share": percent / 100.0}));
+        }
     }
-    (json!({"word": word, "frames": frames}), page)
+    (json!({"word": word, "frames": frames, "no_frame": no_frame}), page)
+}
+
+fn source(sense: &Sense) -> &'static str {
+    match (sense.is_listed(), sense.is_users()) {
+        (true, _) => "FrameNet",
+        (_, true) => "user",
+        _ => "model-labelled",
+    }
 }

@@ -10,6 +10,7 @@ mod eval;
 mod features;
 mod inspect;
 mod model_args;
+mod pack;
 mod parse;
 mod report;
 mod serve;
@@ -41,6 +42,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
         Some(Command::Corpus(args)) => corpus::run(&args),
         Some(Command::Eval(args)) => eval::run(&args),
         Some(Command::Inspect(args)) => inspect::run(&args),
+        Some(Command::Pack(args)) => pack::run(&args),
         Some(Command::Doctor(args)) => doctor::run(&args),
         Some(Command::Serve(args)) => serve::run(&args),
         Some(Command::Features(args)) => features::run(&args),

@@ -163,6 +163,11 @@ impl Ontology {
         }
     }
 
+    /// Takes the lexical unit of this name from a frame, if it has it.
+    pub(crate) fn remove_unit(&mut self, frame: FrameId, name: &str) {
+        self.frames[frame.index()].units.retain(|unit| unit.name != name);
+    }
+
     /// Every frame, in the order of their ids.
     pub fn frames(&self) -> &[FrameEntry] {
         &self.frames

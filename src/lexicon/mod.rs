@@ -1,142 +1,166 @@
-//! FrameNet's words: where they occur in a sentence, which of them are targets, and what they may evoke.
+//! The words that evoke frames: where they occur in a sentence, which of them are targets, and what they may evoke.
+//!
+//! One table holds FrameNet's lexical units, the extended lexicon's senses and the user's own. Under
+//! [`Lexicon::FrameNet`](crate::Lexicon::FrameNet) a parser sees only the first and the last.
 
+mod build;
+mod extended;
+pub mod file;
 mod filter;
 mod matching;
+mod spellings;
+mod targets;
 
-use foldhash::HashMap;
+use std::borrow::Cow;
 
-#[cfg(feature = "cli")]
-pub use filter::features;
-pub use matching::Match;
+use bytemuck::{Pod, Zeroable};
+pub use extended::{Extension, Proposal, Reading};
 use matching::Pattern;
+pub use matching::{Match, TokenSet};
+pub use targets::{Origin, Senses, Target};
 
-use crate::framenet::{FrameId, LexicalUnit, Ontology};
-use crate::network::batch::Candidate;
-use crate::network::vocabulary::{Vocabulary, Weights};
-use crate::syntax::Analysis;
-use crate::syntax::spelling::fold;
-use crate::syntax::tags::pos_of_tag;
+use crate::framenet::FrameId;
+use crate::network::vocabulary::{NameId, NameMap, Pool, PoolRange, TextPool};
 
 /// A lexical unit in one frame.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub struct Sense {
-    /// FrameNet's name for the unit.
-    pub unit: String,
-    /// Its frame's name.
-    pub frame: String,
-    /// Its frame, and how usual the sense is.
-    pub candidate: Candidate,
+    /// See [`LexiconTable::unit_name`].
+    unit: PoolRange,
+    /// Its frame.
+    pub frame: FrameId,
+    /// How usual it is among FrameNet's senses, as a term of the frame's score.
+    prior: f32,
+    /// How usual it is in today's English, beside the other senses of its entry.
+    points: u16,
+    listed: u8,
+    users: u8,
+}
+
+impl Sense {
+    /// Whether FrameNet itself lists it.
+    pub fn is_listed(&self) -> bool {
+        self.listed != 0
+    }
+
+    /// Whether the user added it.
+    pub fn is_users(&self) -> bool {
+        self.users != 0
+    }
 }
 
 /// The senses of the same words and part of speech: `aid.n` and `aid [act].n` are one entry.
-#[derive(Debug, Clone)]
-pub struct Entry {
+#[derive(Debug, Clone, Copy)]
+pub struct Entry<'a> {
     /// The folded words and the part of speech, such as `give up.v`.
-    pub key: String,
-    /// At least one.
-    pub senses: Vec<Sense>,
-    /// Whether the user added a sense, which makes every match a target.
-    pub is_users: bool,
+    pub key: &'a str,
+    /// Its senses, from every source.
+    pub senses: &'a [Sense],
+    /// The points of "no frame fits".
+    no_frame: u16,
 }
 
-impl Entry {
+impl<'a> Entry<'a> {
     /// FrameNet's part of speech: `v`, `n`, `a`, `adv`, `prep` and so on.
-    pub fn pos(&self) -> &str {
-        pos_of_unit(&self.key)
+    pub fn pos(&self) -> &'a str {
+        pos_of_unit(self.key)
     }
+
+    /// Whether it is a noun, a verb or an adjective, which are the classes that the extended lexicon covers.
+    pub fn is_content_word(&self) -> bool {
+        matches!(self.pos(), "n" | "v" | "a")
+    }
+
+    /// Whether the user added a sense, which makes every match a target.
+    pub fn is_users(&self) -> bool {
+        self.senses.iter().any(Sense::is_users)
+    }
+
+    /// Its senses without those that only the extended lexicon has.
+    pub fn framenet_senses(&self) -> impl Iterator<Item = &'a Sense> + Clone + use<'a> {
+        self.senses.iter().filter(|sense| sense.is_listed() || sense.is_users())
+    }
+
+    fn is_in_framenet(&self) -> bool {
+        self.framenet_senses().next().is_some()
+    }
+}
+
+/// An [`Entry`] as it is stored.
+#[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct StoredEntry {
+    key: PoolRange,
+    senses: PoolRange,
+    no_frame: u16,
+    /// Whether the extended lexicon has a line for it. Until then, its senses have a point each.
+    labelled: u16,
 }
 
 /// All lexical units, indexed by their words and by their names.
 #[derive(Debug, Clone, Default)]
-pub struct Lexicon {
-    entries: Vec<Entry>,
-    /// The key of each entry.
-    keys: Vocabulary,
-    by_unit: HashMap<String, Vec<Candidate>>,
-    by_first_word: HashMap<String, Vec<Pattern>>,
+pub struct LexiconTable {
+    /// The entries' keys, and the names of units and frames.
+    texts: TextPool,
+    frame_names: Cow<'static, [PoolRange]>,
+    entries: Cow<'static, [StoredEntry]>,
+    senses: Pool<Sense>,
+    /// For the key of a word, the `patterns` that start with it.
+    by_first_word: NameMap<PoolRange>,
+    patterns: Pool<Pattern>,
+    /// The keys of the patterns' further words.
+    further_words: Pool<NameId>,
+    /// For the exact name of one of FrameNet's units or the user's, its `named_senses`.
+    by_unit: NameMap<PoolRange>,
+    named_senses: Pool<Sense>,
     /// The weight of each feature of the target filter.
-    filter: Weights,
+    filter: NameMap<f32>,
 }
 
-impl Lexicon {
-    /// Indexes an ontology's units. `priors` is keyed by a unit's name, a space and its frame's name.
-    pub fn new(ontology: &Ontology, priors: &Weights, filter: Weights) -> Self {
-        let mut lexicon = Self { filter, ..Self::default() };
-        for (id, frame) in (0..).map(FrameId).zip(ontology.frames()) {
-            for unit in &frame.units {
-                let prior = priors.of(&[&unit.name, " ", &frame.name].concat());
-                lexicon.add(unit, &frame.name, Candidate { frame: id, prior });
-            }
-        }
-        lexicon
+impl LexiconTable {
+    fn entry(&self, number: u32) -> Entry<'_> {
+        let StoredEntry { key, senses, no_frame, .. } = self.entries[number as usize];
+        Entry { key: &self.texts[key], senses: &self.senses[senses], no_frame }
     }
 
-    /// Adds one of the user's units. It starts level with the most usual sense of its word.
-    pub fn add_users(&mut self, unit: &LexicalUnit, name: &str, frame: FrameId) {
-        let entry = self.entry_for(unit);
-        self.entries[entry].is_users = true;
-        let prior = self.entries[entry].senses.iter().map(|sense| sense.candidate.prior).fold(0.0, f32::max);
-        self.add(unit, name, Candidate { frame, prior });
+    /// Every entry.
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        (0..self.entries.len() as u32).map(|number| self.entry(number))
     }
 
-    fn add(&mut self, unit: &LexicalUnit, frame: &str, candidate: Candidate) {
-        let entry = self.entry_for(unit);
-        let senses = &mut self.entries[entry].senses;
-        if senses.iter().all(|sense| sense.candidate.frame != candidate.frame) {
-            senses.push(Sense { unit: unit.name.clone(), frame: frame.into(), candidate });
-        }
-        let named = self.by_unit.entry(unit.name.clone()).or_default();
-        if named.iter().all(|other| other.frame != candidate.frame) {
-            named.push(candidate);
-        }
+    /// The name of a sense's unit: FrameNet's if it is listed, and else its words and its part of speech.
+    pub fn unit_name(&self, sense: &Sense) -> &str {
+        &self.texts[sense.unit]
     }
 
-    fn entry_for(&mut self, unit: &LexicalUnit) -> usize {
-        let phrase = unit.lexemes.iter().map(|lexeme| lexeme.word.as_str()).collect::<Vec<_>>().join(" ");
-        let key = [&fold_phrase(&phrase), ".", pos_of_unit(&unit.name)].concat();
-        if let Some(entry) = self.keys.find(&key) {
-            return entry as usize;
-        }
-        let entry = self.entries.len();
-        self.keys.push(&key);
-        self.entries.push(Entry { key, senses: Vec::with_capacity(1), is_users: false });
-        for (first, pattern) in Pattern::all_for(&phrase, entry) {
-            self.by_first_word.entry(first).or_insert_with(|| Vec::with_capacity(1)).push(pattern);
-        }
-        entry
+    fn frame_name(&self, frame: FrameId) -> &str {
+        &self.texts[self.frame_names[frame.index()]]
     }
 
-    /// The frames of the unit of exactly this name.
-    pub fn unit(&self, name: &str) -> Option<&[Candidate]> {
-        self.by_unit.get(name).map(Vec::as_slice)
+    /// The senses of FrameNet's unit, or the user's, of exactly this name.
+    fn unit(&self, name: &str) -> Option<&[Sense]> {
+        let senses = &self.named_senses[self.by_unit.get(NameId::of(name))?];
+        (!senses.is_empty()).then_some(senses)
     }
 
     /// The entries for a word or phrase in its dictionary form, with any part of speech.
-    pub fn entries_for(&self, phrase: &str) -> Vec<&Entry> {
-        let phrase = fold_phrase(phrase);
-        let has_words = |entry: &&Entry| entry.key.rsplit_once('.').is_some_and(|(words, _)| words == phrase);
-        self.entries.iter().filter(has_words).collect()
+    pub fn entries_for(&self, phrase: &str) -> impl Iterator<Item = Entry<'_>> + use<'_> {
+        self.numbers_for(phrase).into_iter().map(|number| self.entry(number))
     }
 
-    /// The first words of all entries that may evoke a wanted frame.
-    pub fn first_words(&self, wanted: impl Fn(FrameId) -> bool) -> impl Iterator<Item = &str> {
-        let evokes = move |p: &Pattern| self.entries[p.entry].senses.iter().any(|sense| wanted(sense.candidate.frame));
-        self.by_first_word.iter().filter(move |(_, patterns)| patterns.iter().any(&evokes)).map(|(word, _)| &**word)
+    /// The numbers of those entries: first those that are spelled so, and then their variants.
+    fn numbers_for(&self, phrase: &str) -> Vec<u32> {
+        let keys = spellings::keys(phrase.split_whitespace());
+        let Some((&first, rest)) = keys.split_first() else { return Vec::new() };
+        let mut patterns = self.patterns_from(first).to_vec();
+        patterns.retain(|pattern| self.further_words[pattern.rest] == *rest);
+        patterns.sort_by_key(Pattern::is_variant);
+        patterns.iter().map(|pattern| pattern.entry).collect()
     }
-
-    /// The entry that the given tokens spell, if any; of several, one whose part of speech fits.
-    pub fn entry_at(&self, sentence: &Analysis, tokens: &[usize]) -> Option<&Entry> {
-        let spelled = self.patterns_at(sentence, tokens[0]).filter(|pattern| pattern.is_spelled_by(sentence, tokens));
-        let tag = &sentence.tags[sentence.tree.anchor(tokens)];
-        spelled.map(|pattern| &self.entries[pattern.entry]).min_by_key(|entry| entry.pos() != pos_of_tag(tag))
-    }
-}
-
-fn fold_phrase(phrase: &str) -> String {
-    phrase.split_whitespace().map(|word| fold(&word.to_lowercase())).collect::<Vec<_>>().join(" ")
 }
 
 /// The part of speech that ends a unit's name.
-pub fn pos_of_unit(name: &str) -> &str {
-    name.rsplit('.').next().unwrap_or(name)
+fn pos_of_unit(name: &str) -> &str {
+    &name[name.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1)..]
 }

@@ -11,46 +11,71 @@ pub static BUNDLED: Option<&[u8]> = Some(include_bytes!("../../weights/kid.safet
 #[cfg(not(feature = "bundled-model"))]
 pub static BUNDLED: Option<&[u8]> = None;
 
-/// The parts that come with the front end. A file has the whole of a part or none of it.
-const FRONT_END: [&str; 5] = ["tagger", "lemmas", "targets", "senses", "ontology"];
-
-/// The parts of the bundled model that one file uses.
-pub struct Loan {
-    lender: Tensors<'static>,
-    parts: Vec<&'static str>,
+/// A part of the front end. A file has the whole of a part or none of it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    Vectors,
+    Tagger,
+    Lemmas,
+    Targets,
+    Senses,
+    Ontology,
+    Lexicon,
 }
 
-impl Loan {
-    /// What `file` asks for, if anything. It is an error if the bundled model is not what the file was trained with.
-    pub fn ask(file: &Tensors<'_>) -> Result<Option<Self>> {
-        let tags = file.setting("borrowed_front_end");
-        let Some(vectors) = file.setting("borrowed_vectors") else {
+impl Part {
+    /// Those that are borrowed with the front end, each with the first word of its tensors' names.
+    const OF_FRONT_END: [(Self, &str); 6] = [
+        (Self::Tagger, "tagger"),
+        (Self::Lemmas, "lemmas"),
+        (Self::Targets, "targets"),
+        (Self::Senses, "senses"),
+        (Self::Ontology, "ontology"),
+        (Self::Lexicon, "lexicon"),
+    ];
+}
+
+/// Where each part of one model is: in its own file, or in the bundled one.
+pub struct Parts<'a> {
+    own: &'a Tensors<'a>,
+    loan: Option<(Tensors<'a>, Vec<Part>)>,
+}
+
+impl<'a> Parts<'a> {
+    /// It is an error if `own` borrows from a bundled model that is not the one that it was trained with.
+    pub fn new(own: &'a Tensors<'a>) -> Result<Self> {
+        let tags = own.setting("borrowed_front_end");
+        let Some(vectors) = own.setting("borrowed_vectors") else {
             let problem = "it has borrowed_front_end without borrowed_vectors, which the bundled tagger reads";
-            return tags.map_or(Ok(None), |_| Err(Error::Model(problem.into())));
+            return tags.map_or(Ok(Self { own, loan: None }), |_| Err(Error::Model(problem.into())));
         };
         let problem =
             "it borrows from the bundled model, and this build has none; build with the feature bundled-model";
-        let lender = Tensors::new(BUNDLED.ok_or_else(|| Error::Model(problem.into()))?)?;
+        let lender = Tensors::built_in(BUNDLED.ok_or_else(|| Error::Model(problem.into()))?)?;
 
         expect_same("word vectors", "SHA-256", vectors, &vectors_sha256(&lender)?)?;
-        let mut parts = vec!["vectors"];
+        let mut borrowed = vec![Part::Vectors];
         if let Some(tags) = tags {
             expect_same("front end", "tags", tags, &tag_set(&lender)?)?;
-            let own = file.names();
-            parts.extend(FRONT_END.into_iter().filter(|&wanted| !own.iter().any(|name| part(name) == wanted)));
+            let names = own.names();
+            let lacks = |word: &str| names.iter().all(|name| name.split('.').next() != Some(word));
+            borrowed.extend(Part::OF_FRONT_END.into_iter().filter(|(_, word)| lacks(word)).map(|(part, _)| part));
         }
-        Ok(Some(Self { lender, parts }))
+        Ok(Self { own, loan: Some((lender, borrowed)) })
     }
 
-    /// The bundled model, if the tensor or setting `name` comes from it.
-    pub fn lender_of(&self, name: &str) -> Option<&Tensors<'static>> {
-        self.parts.contains(&part(name)).then_some(&self.lender)
+    /// The model's own file.
+    pub fn own(&self) -> &Tensors<'a> {
+        self.own
     }
-}
 
-/// The part that a tensor or a setting belongs to.
-fn part(name: &str) -> &str {
-    if name == "tagger_layers" { "tagger" } else { name.split_once('.').map_or(name, |(part, _)| part) }
+    /// The file that a part is read from.
+    pub fn of(&self, part: Part) -> &Tensors<'a> {
+        match &self.loan {
+            Some((lender, borrowed)) if borrowed.contains(&part) => lender,
+            _ => self.own,
+        }
+    }
 }
 
 fn vectors_sha256(file: &Tensors<'_>) -> Result<String> {

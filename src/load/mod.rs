@@ -1,232 +1,204 @@
-//! The model file: which tensors it holds, and how their shapes must agree. `docs/model-file.md` describes it.
+//! Reads and checks a model file, which `docs/model-file.md` describes.
 
 mod borrow;
 mod checkpoint;
+mod front_end;
+mod header;
 pub mod hub;
+mod kid;
 mod layers;
+pub mod pack;
 mod segrnn;
 mod tensors;
 mod user_frames;
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 pub(crate) use borrow::BUNDLED;
-use layers::{bilstms, bilstms_of_any_size, ffn, linear, number_setting, target_layer};
-use tensors::{ANY, Tensors, fault};
+use borrow::{Part, Parts};
+pub use front_end::FrontEnd;
+use header::{Header, Kind};
+use tensors::{Tensors, fault};
 pub use user_frames::UserFrames;
 
-use crate::framenet::Ontology;
-use crate::lexicon::Lexicon;
+use crate::framenet::FrameId;
+use crate::lexicon::Extension;
 use crate::network::calibration::Calibration;
-use crate::network::fkg::Fkg;
-use crate::network::vocabulary::Vocabulary;
-use crate::network::{Architecture, Kid, Network, PLACES, Tagger, Vectors};
+use crate::network::vocabulary::{NameId, Vocabulary};
+use crate::network::{Architecture, Network};
 use crate::syntax::given::Needs;
-use crate::syntax::lemmas::Lemmatizer;
 use crate::text::WordPiece;
-use crate::{Error, ModelOptions, Result};
+use crate::{ModelOptions, Result};
 
-/// The newest version of the format that this release reads.
-pub const FORMAT_VERSION: u32 = 1;
+/// The name of the row of the frame that stands for "no frame fits".
+const NO_FRAME_ROW: &str = "no frame";
 
 /// All that a model file holds, checked.
 pub struct Contents {
     /// What the file says about itself: recipe, scores and licences.
     pub card: serde_json::Value,
-    /// The frames, the user's included.
-    pub ontology: Ontology,
-    /// Their lexical units.
-    pub lexicon: Lexicon,
-    /// Finds lemmas.
-    pub lemmatizer: Lemmatizer,
-    /// The name of each tag.
-    pub tags: Vec<String>,
-    /// The rows of the word vectors.
-    pub words: Vocabulary,
-    /// The rows of the tagger's feature table.
-    pub tagger_features: Vocabulary,
-    /// The rows of KID's feature table.
-    pub kid_features: Vocabulary,
-    /// BERT's vocabulary, if KID has a BERT.
-    pub wordpiece: Option<WordPiece>,
-    /// The rows of the SegRNN's tables.
-    pub segrnn_names: segrnn::Names,
-    /// Turns the network's probabilities into scores.
-    pub calibration: Calibration,
-    /// What each record must bring.
-    pub needs: Needs,
-    /// The parameters.
+    /// The host's tables for syntax and targets.
+    pub front_end: FrontEnd,
+    /// The host's tables for frames, unless the file is only a front end.
+    pub parser: Option<FrameParser>,
+    /// The parameters, which the back end takes.
     pub network: Arc<Network>,
 }
 
+/// What the host needs to feed a frame parser and to read its decisions.
+pub struct FrameParser {
+    /// The rows of its tables.
+    pub tables: Tables,
+    /// Turns its probabilities into scores.
+    pub calibration: Calibration,
+    /// Its part of the extended lexicon, if the model has one.
+    pub extension: Option<Extension>,
+}
+
+/// The rows of a frame parser's tables.
+pub enum Tables {
+    /// KID's.
+    Kid {
+        /// Of [`Kid::features`](crate::network::Kid::features).
+        features: Vocabulary,
+        /// BERT's vocabulary, if it has a BERT.
+        wordpiece: Option<WordPiece>,
+    },
+    /// The SegRNN's.
+    SegRnn {
+        /// Of [`SegRnn::features`](crate::network::segrnn::SegRnn::features).
+        features: Vocabulary,
+        /// Of [`SegRnn::units`](crate::network::segrnn::SegRnn::units).
+        units: Vocabulary,
+        /// Of its pipelined features, if it reads syntax.
+        pipelined: Option<PipelinedTables>,
+    },
+}
+
+/// The rows of the tables of [`Pipelined`](crate::network::segrnn::Pipelined).
+pub struct PipelinedTables {
+    /// What each record must bring.
+    pub needs: Needs,
+    /// The most tokens in a span.
+    pub longest_span: usize,
+    /// Of its `features`.
+    pub features: Vocabulary,
+    /// Of its `steps`.
+    pub steps: Vocabulary,
+}
+
+/// What a model is read with, besides its file.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Extras<'a> {
+    /// The user's frames.
+    pub frames: Option<&'a UserFrames>,
+    /// An extended lexicon, in place of the file's.
+    pub words: Option<&'a Words>,
+    /// Where BERT is. Without this, a model that needs it is checked, and opened as its front end alone.
+    pub bert: Option<&'a ModelOptions>,
+}
+
+/// An extended lexicon's file.
+#[derive(Debug, Clone)]
+pub struct Words {
+    path: std::path::PathBuf,
+    text: String,
+}
+
+impl Words {
+    /// Reads the file's text. Its lines are checked against a model's frames, when that is read.
+    pub fn read(path: &std::path::Path) -> Result<Self> {
+        let mut words = Self { path: path.into(), text: String::new() };
+        words.text = std::fs::read_to_string(path).map_err(|error| words.mistake(error))?;
+        Ok(words)
+    }
+
+    fn mistake(&self, cause: impl std::fmt::Display) -> crate::Error {
+        crate::Error::Options(format!("cannot use the lexicon {}: {cause}", self.path.display()))
+    }
+}
+
 impl Contents {
+    /// Reads a whole file, and keeps nothing of it.
+    pub fn read(bytes: &[u8], extras: Extras<'_>) -> Result<Self> {
+        let file = Tensors::new(bytes)?;
+        let header = Header::read(&file)?;
+        header.check_sum(&file)?;
+        Self::from_tensors(&file, header, extras)
+    }
+
+    /// Reads a file in the program itself. Its large tables stay where they are, and its checksum is left to a test.
+    pub fn read_built_in(bytes: &'static [u8], extras: Extras<'_>) -> Result<Self> {
+        let file = Tensors::built_in(bytes)?;
+        Self::from_tensors(&file, Header::read(&file)?, extras)
+    }
+
+    fn from_tensors(file: &Tensors<'_>, header: Header, extras: Extras<'_>) -> Result<Self> {
+        let parts = Parts::new(file)?;
+        let prior = lexicon_prior(&parts, &header)?;
+        let front_end::Loaded { front_end, vectors, tagger, own_frames } =
+            front_end::read(&parts, prior.is_some(), extras)?;
+
+        let ontology = &front_end.ontology;
+        let extension = prior.map(|weights| Extension { no_frame: FrameId(ontology.frames().len() as u32), weights });
+        let frames = Frames { ontology, own: own_frames, has_no_frame: extension.is_some() };
+        let parser = match header.kind {
+            Kind::FrontEnd => None,
+            Kind::Kid => Some(kid::read(file, vectors.size, frames)?),
+            Kind::KidBert => kid::read_with_bert(file, vectors.size, frames, extras.bert)?,
+            Kind::SegRnn => {
+                extras.frames.map_or(Ok(()), UserFrames::refuse_new_frames)?;
+                Some(segrnn::read(file, vectors.size, frames)?)
+            }
+        };
+        let (architecture, parser) = match parser {
+            None => (Architecture::FrontEnd, None),
+            Some((architecture, tables)) => {
+                (architecture, Some(FrameParser { tables, calibration: calibration(file, &header)?, extension }))
+            }
+        };
+        let network = Arc::new(Network { vectors: Arc::new(vectors), tagger, architecture });
+        Ok(Self { card: header.card, front_end, parser, network })
+    }
+
     /// BERT's vocabulary, if the model has a BERT.
     pub fn wordpiece(&self) -> Option<&WordPiece> {
-        self.wordpiece.as_ref()
+        if let Tables::Kid { wordpiece, .. } = &self.parser.as_ref()?.tables { wordpiece.as_ref() } else { None }
     }
 
-    /// Reads a whole file, keeps nothing of it, and adds the user's frames. `options` say where BERT is; without them,
-    /// a KID that needs it is checked and left out.
-    pub fn read(bytes: &[u8], user_frames: Option<&UserFrames>, options: Option<&ModelOptions>) -> Result<Self> {
-        Self::read_with(bytes, user_frames, options, |vectors| vectors.to_vec().into())
-    }
-
-    /// Like [`read`](Self::read), for a file in the program itself, whose word vectors need no copy.
-    pub fn read_static(bytes: &'static [u8], user_frames: Option<&UserFrames>) -> Result<Self> {
-        Self::read_with(bytes, user_frames, None, Cow::Borrowed)
-    }
-
-    fn read_with<'a>(
-        bytes: &'a [u8],
-        user_frames: Option<&UserFrames>,
-        options: Option<&ModelOptions>,
-        keep: fn(&'a [i8]) -> Cow<'static, [i8]>,
-    ) -> Result<Self> {
-        let file = Tensors::new(bytes)?;
-        check_format(&file)?;
-        let file = &file.with_borrowed()?;
-        let card = serde_json::from_str(file.setting("card").unwrap_or("{}"))
-            .map_err(|error| Error::Model(format!("its card is not JSON: {error}")))?;
-
-        let mut ontology: Ontology = serde_json::from_str(file.text("ontology")?)
-            .map_err(|error| fault("ontology", format!("is damaged: {error}")))?;
-        let mut lexicon = Lexicon::new(&ontology, &file.weighted("senses")?, file.weighted("targets")?);
-        let mut lemmatizer = Lemmatizer::new(file.lines("lemmas.irregular")?, file.lines("lemmas.known")?);
-        let own_frames = ontology.frames().len();
-        if let Some(user_frames) = user_frames {
-            ontology = user_frames.add_to(&ontology, &mut lexicon, &mut lemmatizer)?;
+    /// What each record must bring.
+    pub fn needs(&self) -> Needs {
+        match self.parser.as_ref().map(|parser| &parser.tables) {
+            Some(Tables::SegRnn { pipelined: Some(tables), .. }) => tables.needs,
+            _ => Needs::default(),
         }
-
-        let words = file.rows("vectors")?;
-        let (data, size) = match file.lender_of("vectors") {
-            Some(bundled) => bundled.int8("vectors", words.count()).map(|(data, size)| (Cow::Borrowed(data), size))?,
-            None => file.int8("vectors", words.count()).map(|(data, size)| (keep(data), size))?,
-        };
-        let vectors = Arc::new(Vectors { size, data, scales: file.vector("vectors.scales", words.count())? });
-
-        let tags: Vec<_> = file.lines("tagger.tags")?.map(String::from).collect();
-        let tagger_features = file.rows("tagger.features")?;
-        if tags.is_empty() {
-            return Err(fault("tagger.tags", "is empty"));
-        }
-        let tagger = tagger(file, size, tagger_features.count(), tags.len())?;
-
-        let (mut kid_features, mut calibration) = Default::default();
-        let (mut kid, mut wordpiece) = (None, None);
-        if matches!(file.setting("architecture"), Some("kid" | "kid-bert")) {
-            kid_features = file.rows("kid.features")?;
-            calibration = Calibration::new(&file.vector("kid.calibration", 4)?);
-            let node_names = file.rows("kid.nodes")?;
-            let fkg = Fkg::new(&ontology, own_frames, &node_names)?;
-            kid = Some(self::kid(file, size, kid_features.count(), node_names.count(), fkg)?);
-        }
-        // BERT comes last, so that a bad file costs no download.
-        if let Some(upper) = kid.take_if(|_| has_bert(file))
-            && let Some(options) = options
-        {
-            let (bert, vocabulary) = checkpoint::read(file, options)?;
-            (kid, wordpiece) = (Some(Kid { bert: Some(bert), ..upper }), Some(vocabulary));
-        }
-        let (mut segrnn, mut segrnn_names, mut needs) = Default::default();
-        if file.setting("architecture") == Some("segrnn") {
-            user_frames.map_or(Ok(()), UserFrames::refuse_new_frames)?;
-            let (parameters, names) = segrnn::read(file, size, &ontology)?;
-            (segrnn, segrnn_names, needs) = (Some(parameters), names, segrnn::needs(file)?);
-            calibration = Calibration::new(&file.vector("segrnn.calibration", 4)?);
-        }
-        let architecture = match (kid, segrnn) {
-            (Some(kid), _) => Architecture::Kid(Box::new(kid)),
-            (_, Some(segrnn)) => Architecture::SegRnn(Box::new(segrnn)),
-            _ => Architecture::FrontEnd,
-        };
-        let network = Arc::new(Network { vectors, tagger, architecture });
-        Ok(Self {
-            card,
-            ontology,
-            lexicon,
-            lemmatizer,
-            tags,
-            words,
-            tagger_features,
-            kid_features,
-            wordpiece,
-            segrnn_names,
-            calibration,
-            needs,
-            network,
-        })
     }
 }
 
-fn check_format(file: &Tensors<'_>) -> Result<()> {
-    if file.setting("format") != Some("kid-infer") {
-        return Err(Error::Model("it is a safetensors file, but not a kid-infer model".into()));
-    }
-    let version = number_setting(file, "format_version")?;
-    if version > FORMAT_VERSION as usize {
-        return Err(Error::Model(format!(
-            "it has format version {version}, and this release reads up to {FORMAT_VERSION}; upgrade kid-infer"
-        )));
-    }
-    match file.setting("architecture").unwrap_or_default() {
-        "kid" | "kid-bert" | "segrnn" | "front-end" => Ok(()),
-        other => Err(Error::Model(format!("this release does not know the architecture {other:?}; upgrade kid-infer"))),
-    }
+/// The frames that a frame parser chooses among.
+#[derive(Clone, Copy)]
+struct Frames<'a> {
+    ontology: &'a crate::framenet::Ontology,
+    /// How many of them the model was trained with. The rest are the user's.
+    own: usize,
+    /// Whether "no frame" follows them.
+    has_no_frame: bool,
 }
 
-fn has_bert(file: &Tensors<'_>) -> bool {
-    file.setting("architecture") == Some("kid-bert")
-}
-
-fn tagger(file: &Tensors<'_>, vector_size: usize, feature_rows: usize, tags: usize) -> Result<Tagger> {
-    let features = file.matrix("tagger.features", feature_rows, ANY)?;
-    let (layers, lstm_size) = bilstms(file, "tagger", vector_size + features.columns)?;
-    let hidden = linear(file, "tagger.hidden", ANY, 2 * lstm_size)?;
-    let query = linear(file, "tagger.query", ANY, hidden.weight.rows)?;
-    let distance = file.vector("tagger.distance", ANY)?;
-    if distance.len() % 2 == 0 {
-        return Err(fault("tagger.distance", "has an even length"));
+/// The weights of the extended lexicon's prior, if the model has all that it needs for that lexicon.
+fn lexicon_prior(parts: &Parts<'_>, header: &Header) -> Result<Option<[f32; 3]>> {
+    let (file, name) = (parts.own(), format!("{}.lexicon_prior", header.kind.prefix()));
+    if header.version < 2 || !file.has(&name) || !parts.of(Part::Lexicon).has("lexicon") {
+        return Ok(None);
     }
-    Ok(Tagger {
-        tag: linear(file, "tagger.tag", tags, hidden.weight.rows)?,
-        key: linear(file, "tagger.key", query.weight.rows, hidden.weight.rows)?,
-        features,
-        layers,
-        hidden,
-        query,
-        distance,
-    })
+    let frame_rows = file.rows(if header.kind == Kind::SegRnn { "segrnn.frames" } else { "kid.nodes" })?;
+    let weights = file.vector(&name, 3)?;
+    Ok(frame_rows.find(NameId::of(NO_FRAME_ROW)).map(|_| [weights[0], weights[1], weights[2]]))
 }
 
-fn kid(file: &Tensors<'_>, vector_size: usize, feature_rows: usize, node_rows: usize, fkg: Fkg) -> Result<Kid> {
-    let features = file.matrix("kid.features", feature_rows, ANY)?;
-    let layers = bilstms_of_any_size(file, "kid", vector_size + features.columns)?;
-    let target_layer = target_layer(file, layers.len())?;
-    let nodes = file.matrix("kid.nodes", node_rows, ANY)?;
-    let (d_h, d_n) = (2 * layers[layers.len() - 1][0].hidden(), nodes.columns);
-    let rgcn = |relation: &str| file.matrix(&format!("kid.rgcn.{relation}"), d_n, d_n);
-    let context = |depth: usize| {
-        let (inputs, width) = (layers[depth][0].input.weight.columns, file.shape("bert.centre", &[ANY])?[0]);
-        linear(file, &format!("kid.context.{depth}"), inputs, width)
-    };
-    Ok(Kid {
-        context: if has_bert(file) { (0..=target_layer).map(context).collect::<Result<_>>()? } else { Vec::new() },
-        places: file.matrix("kid.places", PLACES, 8 * layers[target_layer][0].hidden())?,
-        gcn: linear(file, "kid.gcn", d_h, d_h)?,
-        span: ffn(file, "kid.span", d_n, 2 * d_h)?,
-        frame: ffn(file, "kid.frame", d_n, d_n)?,
-        fsg: linear(file, "kid.fsg", d_n, 2 * d_n)?,
-        start: ffn(file, "kid.start", d_h, d_n)?,
-        end: ffn(file, "kid.end", d_h, d_n + d_h)?,
-        role: ffn(file, "kid.role", d_n, 2 * d_n)?,
-        rgcn_self: rgcn("self")?,
-        rgcn: [rgcn("frame_element")?, rgcn("frame_frame")?, rgcn("inter_frame")?, rgcn("intra_frame")?],
-        features,
-        layers,
-        bert: None,
-        target_layer,
-        nodes,
-        fkg,
-    })
+fn calibration(file: &Tensors<'_>, header: &Header) -> Result<Calibration> {
+    let name = format!("{}.calibration", header.kind.prefix());
+    let numbers = file.vector(&name, if header.version < 2 { 4 } else { tensors::ANY })?;
+    Calibration::new(&numbers, header.version >= 2)
+        .ok_or_else(|| fault(&name, format!("has {} numbers, not 4 or 9", numbers.len())))
 }

@@ -2,29 +2,17 @@
 
 use super::layers::{bilstm, bilstms, ffn, linear, number_setting, target_layer};
 use super::tensors::{ANY, Tensors, fault};
+use super::{Frames, NO_FRAME_ROW, PipelinedTables, Tables};
 use crate::framenet::{CoreType, Ontology};
 use crate::network::fkg::element_nodes;
 use crate::network::segrnn::{MAX_SPAN, Pipelined, SegRnn};
-use crate::network::vocabulary::Vocabulary;
-use crate::network::{Matrix, PLACES};
+use crate::network::vocabulary::{NameId, Vocabulary, name};
+use crate::network::{Architecture, Matrix, PLACES};
 use crate::syntax::given::Needs;
 use crate::{Error, Result};
 
-/// The rows of the tables that the host picks from.
-#[derive(Debug, Clone, Default)]
-pub struct Names {
-    /// Of [`SegRnn::features`].
-    pub features: Vocabulary,
-    /// Of [`SegRnn::units`].
-    pub units: Vocabulary,
-    /// Of [`Pipelined::features`].
-    pub syntax: Vocabulary,
-    /// Of [`Pipelined::steps`].
-    pub steps: Vocabulary,
-}
-
 /// What the file's pipelined features need with each record.
-pub(super) fn needs(file: &Tensors<'_>) -> Result<Needs> {
+fn needs(file: &Tensors<'_>) -> Result<Needs> {
     match file.setting("syntax").unwrap_or("none") {
         "none" => Ok(Needs::default()),
         "dependency" => Ok(Needs { deprels: true, tree: false }),
@@ -33,17 +21,11 @@ pub(super) fn needs(file: &Tensors<'_>) -> Result<Needs> {
     }
 }
 
-pub(super) fn read(file: &Tensors<'_>, vector_size: usize, ontology: &Ontology) -> Result<(SegRnn, Names)> {
-    let table = |name: &str, columns: usize| -> Result<(Matrix, Vocabulary)> {
-        let rows = file.rows(name)?;
-        Ok((file.matrix(name, rows.count(), columns)?, rows))
-    };
-    let mut names = Names::default();
-    let (features, units);
-    (features, names.features) = table("segrnn.features", ANY)?;
-    (units, names.units) = table("segrnn.units", ANY)?;
-    let frames = frames(table("segrnn.frames", ANY)?, ontology)?;
-    let elements = elements(table("segrnn.elements", ANY)?, ontology);
+pub(super) fn read(file: &Tensors<'_>, vector_size: usize, all: Frames<'_>) -> Result<(Architecture, Tables)> {
+    let (features, feature_rows) = file.table("segrnn.features", ANY)?;
+    let (units, unit_rows) = file.table("segrnn.units", ANY)?;
+    let frames = frames(file.table("segrnn.frames", ANY)?, all)?;
+    let elements = elements(file.table("segrnn.elements", ANY)?, all.ontology);
 
     let (layers, hidden) = bilstms(file, "segrnn", vector_size + features.columns)?;
     let spans = bilstm(file, "segrnn.spans", 2 * hidden)?;
@@ -54,11 +36,11 @@ pub(super) fn read(file: &Tensors<'_>, vector_size: usize, ontology: &Ontology) 
         return Err(Error::Model(format!("its longest_span is {longest_span}, and must be from 1 to {MAX_SPAN}")));
     }
 
-    let mut pipelined = None;
-    if needs(file)? != Needs::default() {
-        let (features, steps);
-        (features, names.syntax) = table("segrnn.syntax", d_s)?;
-        (steps, names.steps) = table("segrnn.steps", ANY)?;
+    let (needs, mut pipelined, mut pipelined_tables) = (needs(file)?, None, None);
+    if needs != Needs::default() {
+        let (features, feature_rows) = file.table("segrnn.syntax", d_s)?;
+        let (steps, step_rows) = file.table("segrnn.steps", ANY)?;
+        pipelined_tables = Some(PipelinedTables { needs, longest_span, features: feature_rows, steps: step_rows });
         let paths = bilstm(file, "segrnn.paths", steps.columns)?;
         let path = linear(file, "segrnn.path", d_s, 2 * paths[0].recurrent.columns)?;
         pipelined = Some(Pipelined { features, steps, paths, path });
@@ -66,7 +48,7 @@ pub(super) fn read(file: &Tensors<'_>, vector_size: usize, ontology: &Ontology) 
     let segrnn = SegRnn {
         target_layer: target_layer(file, layers.len())?,
         places: file.matrix("segrnn.places", PLACES, 8 * hidden)?,
-        roles: element_nodes(ontology)?,
+        roles: element_nodes(all.ontology, all.has_no_frame)?,
         frame: ffn(file, "segrnn.frame", frames.columns, target)?,
         bounds: linear(file, "segrnn.bounds", 2 * d_s, 2 * hidden)?,
         role: ffn(file, "segrnn.role", 2 * d_s + 1, target + frames.columns + elements.columns)?,
@@ -80,17 +62,18 @@ pub(super) fn read(file: &Tensors<'_>, vector_size: usize, ontology: &Ontology) 
         span,
         pipelined,
     };
-    Ok((segrnn, names))
+    let tables = Tables::SegRnn { features: feature_rows, units: unit_rows, pipelined: pipelined_tables };
+    Ok((Architecture::SegRnn(Box::new(segrnn)), tables))
 }
 
-/// The table in the ontology's order.
-fn frames((table, rows): (Matrix, Vocabulary), ontology: &Ontology) -> Result<Matrix> {
+/// The table in the order of the frames' ids.
+fn frames((table, rows): (Matrix, Vocabulary), Frames { ontology, has_no_frame, .. }: Frames<'_>) -> Result<Matrix> {
     let mut data = Vec::with_capacity(table.data.len());
-    for frame in ontology.frames() {
-        let row = rows.find(&frame.name).ok_or_else(|| fault("segrnn.frames.names", format!("lacks {:?}", frame.name)));
-        data.extend_from_slice(table.row(row? as usize));
+    for name in ontology.frames().iter().map(|frame| &*frame.name).chain(has_no_frame.then_some(NO_FRAME_ROW)) {
+        let row = rows.find(NameId::of(name)).ok_or_else(|| fault("segrnn.frames.names", format!("lacks {name:?}")))?;
+        data.extend_from_slice(table.row(row as usize));
     }
-    Ok(Matrix { rows: ontology.frames().len(), columns: table.columns, data })
+    Ok(Matrix { rows: data.len() / table.columns, columns: table.columns, data })
 }
 
 /// An element's vector is the sum of three rows: its own, its name's and its core type's.
@@ -104,8 +87,8 @@ fn elements((table, rows): (Matrix, Vocabulary), ontology: &Ontology) -> Matrix 
                 CoreType::Peripheral => "type Peripheral",
                 CoreType::ExtraThematic => "type Extra-Thematic",
             };
-            let own = [&frame.name, " ", &element.name].concat();
-            let [a, b, c] = [&own, &element.name, kind].map(|name| table.row(rows.row(name) as usize));
+            let names = [name![&*frame.name, " ", &*element.name], NameId::of(&element.name), NameId::of(kind)];
+            let [a, b, c] = names.map(|name| table.row(rows.row(name) as usize));
             data.extend(a.iter().zip(b).zip(c).map(|((a, b), c)| a + b + c));
         }
     }

@@ -1,13 +1,15 @@
 //! Reads the tensors of a safetensors file, and checks the type, shape and numbers of each. Errors name the tensor.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 use safetensors::tensor::{Metadata, TensorInfo};
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 
-use super::borrow::Loan;
 use crate::network::Matrix;
-use crate::network::vocabulary::{Vocabulary, Weights};
+use crate::network::vocabulary::{NameId, NameMap, Vocabulary};
 use crate::{Error, Result};
 
 /// A size that the file is free to choose, as long as it is not 0.
@@ -17,7 +19,22 @@ pub const ANY: usize = usize::MAX;
 pub struct Tensors<'a> {
     header: Metadata,
     data: &'a [u8],
-    loan: Option<Box<Loan>>,
+    /// The same data, if the file is in the program itself.
+    lasting: Option<&'static [u8]>,
+}
+
+/// One tensor as it is stored.
+pub struct Tensor<'a> {
+    pub dtype: Dtype,
+    pub shape: Vec<usize>,
+    pub bytes: Cow<'a, [u8]>,
+}
+
+impl Tensor<'_> {
+    /// A list of bytes.
+    pub fn of_bytes(bytes: Vec<u8>) -> Self {
+        Self { dtype: Dtype::U8, shape: vec![bytes.len()], bytes: bytes.into() }
+    }
 }
 
 /// The error for a tensor that is not as it should be.
@@ -43,27 +60,38 @@ impl<'a> Tensors<'a> {
                 _ => format!("its header is damaged: {error}"),
             })
         })?;
-        Ok(Self { header, data: &bytes[LENGTH_BYTES + header_length..], loan: None })
+        Ok(Self { header, data: &bytes[LENGTH_BYTES + header_length..], lasting: None })
     }
 
-    /// Adds what the file borrows from the bundled model, which then reads as if it were the file's own.
-    pub fn with_borrowed(self) -> Result<Self> {
-        Ok(Self { loan: Loan::ask(&self)?.map(Box::new), ..self })
+    /// Like [`new`](Self::new), for a file in the program itself, whose large tables need no copy.
+    pub fn built_in(bytes: &'static [u8]) -> Result<Self> {
+        let file = Tensors::new(bytes)?;
+        Ok(Self { lasting: Some(file.data), ..file })
     }
 
-    /// The bundled model, if the tensor or setting `name` is borrowed from it.
-    pub fn lender_of(&self, name: &str) -> Option<&Tensors<'static>> {
-        self.loan.as_ref()?.lender_of(name)
-    }
-
-    /// The names of the file's own tensors.
+    /// The names of all tensors.
     pub fn names(&self) -> Vec<String> {
         self.header.offset_keys()
     }
 
+    /// Every tensor, by its name.
+    pub fn all(&self) -> BTreeMap<String, Tensor<'a>> {
+        let tensor = |TensorInfo { dtype, shape, data_offsets: (start, end) }: &TensorInfo| Tensor {
+            dtype: *dtype,
+            shape: shape.clone(),
+            bytes: self.data[*start..*end].into(),
+        };
+        self.header.tensors().into_iter().map(|(name, info)| (name, tensor(info))).collect()
+    }
+
+    /// All of the metadata.
+    pub fn settings(&self) -> BTreeMap<String, String> {
+        self.header.metadata().clone().into_iter().flatten().collect()
+    }
+
     /// One value of the metadata.
     pub fn setting(&self, key: &str) -> Option<&str> {
-        self.lender_of(key).unwrap_or(self).header.metadata().as_ref()?.get(key).map(String::as_str)
+        self.header.metadata().as_ref()?.get(key).map(String::as_str)
     }
 
     /// Whether there is a tensor of this name.
@@ -77,9 +105,8 @@ impl<'a> Tensors<'a> {
     }
 
     fn tensor(&self, name: &str) -> Result<(&TensorInfo, &'a [u8])> {
-        let Self { header, data, .. } = self.lender_of(name).unwrap_or(self);
-        let info = header.info(name).ok_or_else(|| fault(name, "is missing"))?;
-        Ok((info, &data[info.data_offsets.0..info.data_offsets.1]))
+        let info = self.header.info(name).ok_or_else(|| fault(name, "is missing"))?;
+        Ok((info, &self.data[info.data_offsets.0..info.data_offsets.1]))
     }
 
     /// A tensor as it is stored.
@@ -130,12 +157,23 @@ impl<'a> Tensors<'a> {
         Ok(Matrix { rows: shape[0], columns: shape[1], data })
     }
 
-    /// A matrix of int8, and its width.
-    pub fn int8(&self, name: &str, rows: usize) -> Result<(&'a [i8], usize)> {
-        match self.shaped(name, &[rows, ANY])? {
-            (info, bytes) if info.dtype == Dtype::I8 => Ok((bytemuck::cast_slice(bytes), info.shape[1])),
-            (info, _) => Err(fault(name, format!("has the type {}, not I8", info.dtype))),
+    /// A matrix with a row for each line of `{name}.names`, and those names.
+    pub fn table(&self, name: &str, columns: usize) -> Result<(Matrix, Vocabulary)> {
+        let rows = self.rows(name)?;
+        Ok((self.matrix(name, rows.count(), columns)?, rows))
+    }
+
+    /// A matrix of int8 that outlives the file, and its width.
+    pub fn int8(&self, name: &str, rows: usize) -> Result<(Cow<'static, [i8]>, usize)> {
+        let (TensorInfo { dtype, shape, data_offsets: (start, end) }, bytes) = self.shaped(name, &[rows, ANY])?;
+        if *dtype != Dtype::I8 {
+            return Err(fault(name, format!("has the type {dtype}, not I8")));
         }
+        let numbers = match self.lasting {
+            Some(data) => Cow::Borrowed(bytemuck::cast_slice(&data[*start..*end])),
+            None => Cow::Owned(bytemuck::cast_slice(bytes).to_vec()),
+        };
+        Ok((numbers, shape[1]))
     }
 
     /// Text, stored as its UTF-8 bytes.
@@ -159,8 +197,9 @@ impl<'a> Tensors<'a> {
     }
 
     /// The lines of `{name}.names`, each with its number from `{name}.weights`.
-    pub fn weighted(&self, name: &str) -> Result<Weights> {
-        let names = Vocabulary::new(self.lines(&format!("{name}.names"))?);
-        Ok(Weights { numbers: self.vector(&format!("{name}.weights"), names.count())?, names })
+    pub fn weighted(&self, name: &str) -> Result<NameMap<f32>> {
+        let names: Vec<_> = self.lines(&format!("{name}.names"))?.map(NameId::of).collect();
+        let weights = self.vector(&format!("{name}.weights"), names.len())?;
+        Ok(names.into_iter().zip(weights).rev().collect())
     }
 }

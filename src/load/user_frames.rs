@@ -7,9 +7,8 @@ use serde::Deserialize;
 
 use crate::error::did_you_mean;
 use crate::framenet::{CoreType, FrameElement, FrameEntry, FrameRelation, Lexeme, LexicalUnit, Ontology};
-use crate::lexicon::Lexicon;
+use crate::lexicon::LexiconTable;
 use crate::network::fkg::MAX_ELEMENTS;
-use crate::syntax::lemmas::Lemmatizer;
 use crate::{Error, Result};
 
 const PARTS_OF_SPEECH: [&str; 10] = ["v", "n", "a", "adv", "prep", "num", "c", "art", "intj", "pron"];
@@ -24,6 +23,8 @@ pub struct UserFrames {
     frames: Vec<NewFrame>,
     #[serde(default)]
     lexical_units: BTreeMap<String, Vec<String>>,
+    #[serde(default)]
+    exclude: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -66,9 +67,9 @@ impl UserFrames {
         Ok(Self { source, ..file })
     }
 
-    /// The ontology with these frames and units, whose words the lexicon and the lemmatizer learn.
-    pub fn add_to(&self, own: &Ontology, lexicon: &mut Lexicon, lemmatizer: &mut Lemmatizer) -> Result<Ontology> {
-        self.extend(own, lexicon, lemmatizer).map_err(|error| mistake(&self.source, error))
+    /// The ontology with these frames and units, which the lexicon learns too, and without the excluded senses.
+    pub fn add_to(&self, own: &Ontology, lexicon: &mut LexiconTable) -> Result<Ontology> {
+        self.extend(own, lexicon).map_err(|error| mistake(&self.source, error))
     }
 
     /// For a model with no FKG, which can take new words but has no way to a vector for a new frame.
@@ -81,25 +82,34 @@ impl UserFrames {
         Err(mistake(&self.source, cause))
     }
 
-    fn extend(&self, own: &Ontology, lexicon: &mut Lexicon, lemmatizer: &mut Lemmatizer) -> Result<Ontology> {
+    fn extend(&self, own: &Ontology, lexicon: &mut LexiconTable) -> Result<Ontology> {
         let (mut frames, mut relations) = (own.frames().to_vec(), own.relations().to_vec());
         for frame in &self.frames {
             if own.find(&frame.name).is_some() {
                 let name = &frame.name;
                 return Err(Error::Input(format!("{name} exists already; add words to it under \"lexical_units\"")));
             }
+            lexicon.add_frame(&frame.name);
             frames.push(frame.entry()?);
             relations.extend(frame.relations()?);
         }
         let mut ontology = Ontology::new(frames, relations)?;
 
+        for (frame_name, names) in &self.exclude {
+            let frame = ontology.require(frame_name)?;
+            for name in names {
+                if !lexicon.exclude(name, frame) {
+                    return Err(Error::Input(format!("cannot exclude {name:?}, which has no sense in {frame_name}")));
+                }
+                ontology.remove_unit(frame, name);
+            }
+        }
         let of_new_frames = self.frames.iter().map(|frame| (&frame.name, &frame.lexical_units));
         for (frame_name, names) in of_new_frames.chain(&self.lexical_units) {
             let frame = ontology.require(frame_name)?;
             for name in names {
-                let (unit, pos) = lexical_unit(name)?;
-                unit.lexemes.iter().for_each(|lexeme| lemmatizer.learn(pos, &lexeme.word.to_lowercase()));
-                lexicon.add_users(&unit, frame_name, frame);
+                let unit = lexical_unit(name)?;
+                lexicon.add_users(&unit, frame);
                 ontology.add_unit(frame, unit);
             }
         }
@@ -147,8 +157,8 @@ impl NewFrame {
     }
 }
 
-/// The unit of a name such as `give up.v`, and its part of speech.
-fn lexical_unit(name: &str) -> Result<(LexicalUnit, &str)> {
+/// The unit of a name such as `give up.v`.
+fn lexical_unit(name: &str) -> Result<LexicalUnit> {
     let (words, pos) = name.rsplit_once('.').unwrap_or((name, ""));
     if words.trim().is_empty() || !PARTS_OF_SPEECH.contains(&pos) {
         let hint = did_you_mean(pos, PARTS_OF_SPEECH);
@@ -156,5 +166,5 @@ fn lexical_unit(name: &str) -> Result<(LexicalUnit, &str)> {
         return Err(Error::Input(format!("the lexical unit {name:?} should be words and one of .{endings}{hint}")));
     }
     let lexemes = words.split_whitespace().map(|word| Lexeme { word: word.into() }).collect();
-    Ok((LexicalUnit { name: name.into(), lexemes }, pos))
+    Ok(LexicalUnit { name: name.into(), lexemes })
 }

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::csr::Csr;
-use super::vocabulary::Vocabulary;
 use crate::framenet::{FrameId, Ontology};
 use crate::{Error, Result};
 
@@ -17,7 +16,7 @@ const INTRA_FRAME: usize = 3;
 /// The most elements that a frame may have.
 pub const MAX_ELEMENTS: usize = 32;
 
-/// The nodes are every frame, then every frame element, frame by frame, then the dummy.
+/// The nodes are every frame, with "no frame" last if the model has it, then every frame element, frame by frame, then the dummy.
 #[derive(Debug, Clone)]
 pub struct Fkg {
     /// For each node, its row in the table of input embeddings. Elements of one name share a row.
@@ -29,36 +28,29 @@ pub struct Fkg {
 }
 
 /// Numbers all elements, frame by frame, after the frames: frame `f` has `nodes[f]..nodes[f + 1]`.
-pub(crate) fn element_nodes(ontology: &Ontology) -> Result<Vec<u32>> {
+/// "No frame" is one more frame, with no elements.
+pub(crate) fn element_nodes(ontology: &Ontology, has_no_frame: bool) -> Result<Vec<u32>> {
     let frames = ontology.frames();
     if frames.is_empty() {
         return Err(Error::Model("its ontology has no frames".into()));
     }
-    let mut nodes = vec![frames.len() as u32];
+    let mut nodes = vec![frames.len() as u32 + u32::from(has_no_frame)];
     for frame in frames {
         if frame.elements.len() > MAX_ELEMENTS {
             return Err(Error::Model(format!("its ontology gives {} over {MAX_ELEMENTS} elements", frame.name)));
         }
         nodes.push(nodes[nodes.len() - 1] + frame.elements.len() as u32);
     }
+    nodes.extend(nodes.last().copied().filter(|_| has_no_frame));
     Ok(nodes)
 }
 
 impl Fkg {
     /// Builds the graph. The frames from `own_frames` on are the user's: they hear from the model's own nodes, which
     /// do not hear back, and so keep their trained vectors.
-    pub fn new(ontology: &Ontology, own_frames: usize, rows: &Vocabulary) -> Result<Self> {
+    pub fn new(ontology: &Ontology, own_frames: usize, has_no_frame: bool, inputs: Vec<u32>) -> Result<Self> {
         let frames = ontology.frames();
-        let row =
-            |name: &str| rows.find(name).ok_or_else(|| Error::Model(format!("its FKG has no input row {name:?}")));
-        let (new_frame, new_element) = (row("new frame")?, row("new element")?);
-        let row_or = |kind: &str, name: &str, other: u32| rows.find(&[kind, " ", name].concat()).unwrap_or(other);
-
-        let mut inputs: Vec<_> = frames.iter().map(|frame| row_or("frame", &frame.name, new_frame)).collect();
-        let all_elements = frames.iter().flat_map(|frame| &frame.elements);
-        inputs.extend(all_elements.map(|element| row_or("element", &element.name, new_element)));
-        inputs.push(row("dummy")?);
-        let elements = element_nodes(ontology)?;
+        let elements = element_nodes(ontology, has_no_frame)?;
 
         let is_users =
             |node: u32| (own_frames..frames.len()).contains(&(node as usize)) || node >= elements[own_frames];

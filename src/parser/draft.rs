@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::Deadline;
+use super::deadline::Deadline;
 use crate::input::check_length;
 use crate::load::Contents;
+use crate::syntax::Analysis;
 use crate::syntax::given::GivenSyntax;
-use crate::{Input, MAX_SENTENCE_TOKENS, Result, Sentence, Token, Tokenized, text};
+use crate::{GivenTarget, Input, MAX_SENTENCE_TOKENS, Result, Sentence, Token, Tokenized, text};
 
 /// A sentence with its text and tokens, whose syntax and frames are still to be filled in.
 pub(super) struct Draft<'a> {
@@ -19,7 +20,7 @@ pub(super) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     /// The sentences of one record, or what is wrong with it.
-    pub fn all_of(input: &'a Input, model: &Contents, deadline: Deadline) -> Result<Vec<Self>> {
+    pub fn all_of(input: &'a Input, model: &Contents, deadline: Deadline<'_>) -> Result<Vec<Self>> {
         deadline.check()?;
         let mut drafts = Vec::new();
         match input {
@@ -37,13 +38,13 @@ impl<'a> Draft<'a> {
             Input::Tokens(given) => {
                 given.check()?;
                 for frame in given.targets.iter().flatten().filter_map(|target| target.frame.as_deref()) {
-                    model.ontology.require(frame)?;
+                    model.front_end.ontology.require(frame)?;
                 }
                 drafts.push(Self::join(given));
             }
         }
         for draft in drafts.iter_mut().filter(|draft| draft.length() > 0) {
-            draft.syntax = model.needs.take(draft.given)?;
+            draft.syntax = model.needs().take(draft.given)?;
         }
         Ok(drafts)
     }
@@ -73,6 +74,19 @@ impl<'a> Draft<'a> {
         });
         let sentence = Sentence { text: given.tokens.join(" "), tokens: tokens.collect(), ..Sentence::default() };
         Self { sentence, given: Some(given), syntax: GivenSyntax::default() }
+    }
+
+    /// The targets that the caller gave, if any.
+    pub fn given_targets(&self) -> Option<&'a [GivenTarget]> {
+        self.given?.targets.as_deref()
+    }
+
+    /// Fills in each token's tag, lemma and head.
+    pub fn take_syntax(&mut self, Analysis { tags, lemmas, tree, .. }: &Analysis<'_>) {
+        for (at, token) in self.sentence.tokens.iter_mut().enumerate() {
+            (token.pos, token.lemma, token.head) =
+                (tags[at].as_str().into(), lemmas[at].text.clone(), tree.heads()[at]);
+        }
     }
 
     /// How many tokens it has.

@@ -1,133 +1,120 @@
-//! From a sentence's syntax to its targets, and from the network's decision on a target to a [`Frame`].
+//! From the network's decisions on a sentence's targets to its [`Frame`]s.
 
-use std::borrow::Cow;
+use std::ops::Range;
 
-use super::rows;
-use crate::backend::{Batch, Candidate, Decision, Step};
 use crate::framenet::{CoreType, FrameId};
-use crate::lexicon::Entry;
-use crate::load::Contents;
+use crate::lexicon::{Origin, Target};
+use crate::load::{Contents, FrameParser};
+use crate::network::batch::{Decision, Step};
+use crate::network::calibration::Scores;
 use crate::syntax::Analysis;
-use crate::syntax::tags::pos_of_tag;
-use crate::{Element, Error, Frame, GivenTarget, Result, Sentence, Target};
+use crate::{Element, Error, Frame, Result, Sentence};
 
-/// A target that waits for its frame.
-pub(super) struct Plan<'a> {
-    /// Ascending, and not empty.
-    tokens: Vec<usize>,
-    unit: Unit<'a>,
-    /// The frame, if the caller gave it.
-    frame: Option<FrameId>,
+/// A frame that has yet to hold its own against those that overlap it, and to pass the caller's filters.
+pub(super) struct Found {
+    pub id: FrameId,
+    pub frame: Frame,
+    is_users: bool,
 }
 
-/// What the lexicon knows of a target.
-enum Unit<'a> {
-    /// The caller named a unit that has these frames.
-    Named(&'a str, &'a [Candidate]),
-    /// The tokens spell this entry.
-    Spelled(&'a Entry),
-    /// Nothing, so every frame competes.
-    Unknown,
+/// Puts names, offsets and scores to the decisions on one sentence.
+pub(super) struct Namer<'a> {
+    pub model: &'a Contents,
+    pub parser: &'a FrameParser,
+    pub sentence: &'a Sentence,
+    pub syntax: &'a Analysis<'a>,
 }
 
-/// The given targets, or else those that the lexicon finds.
-pub(super) fn plan<'a>(model: &'a Contents, sentence: &Analysis, given: Option<&'a [GivenTarget]>) -> Vec<Plan<'a>> {
-    let Some(given) = given else {
-        let found = model.lexicon.targets(sentence).into_iter();
-        return found
-            .map(|found| Plan { tokens: found.tokens, unit: Unit::Spelled(found.entry), frame: None })
-            .collect();
-    };
-    let plan = |target: &'a GivenTarget| {
-        let mut tokens = target.tokens.clone();
-        tokens.sort_unstable();
-        tokens.dedup();
-        let named = target.lu.as_deref().and_then(|name| Some(Unit::Named(name, model.lexicon.unit(name)?)));
-        let unit = named.or_else(|| model.lexicon.entry_at(sentence, &tokens).map(Unit::Spelled));
-        let frame = target.frame.as_deref().and_then(|name| model.ontology.find(name));
-        Plan { tokens, unit: unit.unwrap_or(Unit::Unknown), frame }
-    };
-    given.iter().map(plan).collect()
-}
-
-impl<'a> Plan<'a> {
-    /// The frames that it may evoke: the lexicon filtering of section 5.2.
-    pub fn candidates(&self, model: &Contents) -> Cow<'a, [Candidate]> {
-        let plain = |frame| Candidate { frame, prior: 0.0 };
-        match (self.frame, &self.unit) {
-            (Some(frame), _) => vec![plain(frame)].into(),
-            (None, Unit::Named(_, candidates)) => Cow::Borrowed(candidates),
-            (None, Unit::Spelled(entry)) => entry.senses.iter().map(|sense| sense.candidate).collect(),
-            (None, Unit::Unknown) => (0..model.ontology.frames().len() as u32).map(FrameId).map(plain).collect(),
-        }
-    }
-
-    /// Adds it to a batch whose last sentence is its own.
-    pub fn push(&self, batch: &mut Batch, model: &Contents, sentence: &Analysis) {
-        rows::push_target(batch, model, sentence, &self.tokens, &self.candidates(model));
-    }
-
-    fn unit_name(&self, sentence: &Analysis, frame: FrameId) -> String {
-        match self.unit {
-            Unit::Named(name, _) => name.into(),
-            Unit::Spelled(entry) => entry
-                .senses
-                .iter()
-                .find(|sense| sense.candidate.frame == frame)
-                .unwrap_or(&entry.senses[0])
-                .unit
-                .clone(),
-            Unit::Unknown => {
-                let lemmas: Vec<_> = self.tokens.iter().map(|&token| sentence.lemmas[token].as_str()).collect();
-                format!("{}.{}", lemmas.join(" "), pos_of_tag(&sentence.tags[sentence.tree.anchor(&self.tokens)]))
-            }
-        }
-    }
-
-    /// Puts names, offsets and scores to a decision.
-    pub fn frame(
-        &self,
-        model: &Contents,
-        sentence: &Sentence,
-        syntax: &Analysis,
-        decision: &Decision,
-    ) -> Result<Frame> {
-        let entry = model.ontology.frame(decision.frame);
-        let roles = model.network.roles_of(decision.frame);
-        let slice = |first: usize, last: usize| {
-            let (start, end) = (sentence.tokens[first].start, sentence.tokens[last].end);
-            (start, end, sentence.text[start..end].to_owned())
+impl Namer<'_> {
+    /// The frame that a target evokes, if any. The decision counts tokens from the start of `window`.
+    pub fn frame(&self, target: &Target<'_>, window: &Range<usize>, decision: &Decision) -> Result<Option<Found>> {
+        let calibration = &self.parser.calibration;
+        let scores = match target.origin {
+            Origin::Given(_) | Origin::Users => calibration.plain(),
+            Origin::Filter(sum) => calibration.filtered(sum),
+            Origin::Proposed => calibration.against_no_frame(),
         };
-        let element = |step: &Step| {
-            let role = &entry.elements[(step.role - roles.start) as usize];
-            let span = step.start as usize..step.end as usize + 1;
-            let (start, end, text) = slice(span.start, span.end - 1);
-            let probability =
-                decision.probability * step.start_probability * step.end_probability * step.role_probability;
-            Element {
-                name: role.name.clone(),
-                core: matches!(role.core_type, CoreType::Core | CoreType::CoreUnexpressed),
-                macrorole: None,
-                score: model.calibration.element.score(probability),
-                head: syntax.tree.main_word(span.clone(), &syntax.tags),
-                span,
-                start,
-                end,
-                text,
-            }
-        };
-        let mut elements: Vec<_> =
-            decision.steps().iter().filter(|step| roles.contains(&step.role)).map(element).collect();
+        let (id, score) = (decision.frame, scores.frame(decision.probability));
+        let overflow = || Error::Model("the model's numbers overflowed; its file is damaged".into());
+        if score.is_nan() {
+            return Err(overflow());
+        }
+        if self.parser.extension.is_some_and(|extension| id == extension.no_frame) || score < scores.cut {
+            return Ok(None);
+        }
+
+        let roles = self.model.network.roles_of(id);
+        let steps = decision.steps().iter().filter(|step| roles.contains(&step.role));
+        let element = |step: &Step| self.element(decision, step, step.role - roles.start, window.start, scores);
+        let mut elements: Vec<_> = steps.map(element).collect();
         elements.sort_by_key(|element| element.span.start);
-
-        let score = model.calibration.frame.score(decision.probability);
-        if score.is_nan() || elements.iter().any(|element| element.score.is_nan()) {
-            return Err(Error::Model("the model's numbers overflowed; its file is damaged".into()));
+        if elements.iter().any(|element| element.score.is_nan()) {
+            return Err(overflow());
         }
-        let (start, end, text) = slice(self.tokens[0], self.tokens[self.tokens.len() - 1]);
-        let target = Target { tokens: self.tokens.clone(), start, end, text };
-        let lu = self.unit_name(syntax, decision.frame);
-        let listed = entry.units.iter().any(|unit| unit.name == lu);
-        Ok(Frame { name: entry.name.clone(), lu, listed, score, target, elements, ..Frame::default() })
+
+        let (front_end, tokens, sense) = (&self.model.front_end, &target.tokens, target.sense(id));
+        let (start, end, text) = self.phrase(tokens[0]..tokens[tokens.len() - 1] + 1);
+        let frame = Frame {
+            name: front_end.ontology.frame(id).name.clone(),
+            lu: sense.map_or_else(|| self.spelled_unit(tokens), |sense| front_end.lexicon.unit_name(sense).into()),
+            listed: sense.is_some_and(|sense| sense.frame == id && sense.is_listed()),
+            score,
+            target: crate::Target { tokens: tokens.clone(), start, end, text },
+            elements,
+            ..Frame::default()
+        };
+        Ok(Some(Found { id, frame, is_users: target.origin == Origin::Users }))
     }
+
+    /// A step whose role is the frame's element of this `number`, in a window that starts at the token `offset`.
+    fn element(&self, decision: &Decision, step: &Step, number: u32, offset: usize, scores: Scores) -> Element {
+        let role = &self.model.front_end.ontology.frame(decision.frame).elements[number as usize];
+        let span = offset + step.start as usize..offset + step.end as usize + 1;
+        let (start, end, text) = self.phrase(span.clone());
+        let probability = decision.probability * step.start_probability * step.end_probability * step.role_probability;
+        Element {
+            name: role.name.clone(),
+            core: matches!(role.core_type, CoreType::Core | CoreType::CoreUnexpressed),
+            macrorole: None,
+            score: scores.element(probability),
+            head: self.syntax.tree.main_word(span.clone(), &self.syntax.tags),
+            span,
+            start,
+            end,
+            text,
+        }
+    }
+
+    /// The first byte of some tokens, the byte after their last, and their text.
+    fn phrase(&self, tokens: Range<usize>) -> (usize, usize, String) {
+        let (start, end) = (self.sentence.tokens[tokens.start].start, self.sentence.tokens[tokens.end - 1].end);
+        (start, end, self.sentence.text[start..end].to_owned())
+    }
+
+    /// A name for a unit that the lexicon does not have.
+    fn spelled_unit(&self, tokens: &[usize]) -> String {
+        let Analysis { lemmas, tags, tree, .. } = self.syntax;
+        let words: Vec<_> = tokens.iter().map(|&token| lemmas[token].text.as_str()).collect();
+        format!("{}.{}", words.join(" "), &*tags[tree.anchor(tokens.iter().copied())].pos)
+    }
+}
+
+/// Of frames whose targets overlap, keeps the user's, then the longer, then the surer. `found` is in the order of
+/// their first tokens, and stays so.
+pub(super) fn settle_overlaps(found: &mut Vec<Found>) {
+    fn tokens(found: &Found) -> &[usize] {
+        &found.frame.target.tokens
+    }
+    if found.windows(2).all(|pair| tokens(&pair[0]).last() < tokens(&pair[1]).first()) {
+        return;
+    }
+    let rank = |found: &Found| (found.is_users, tokens(found).len());
+    found.sort_by(|a, b| rank(b).cmp(&rank(a)).then(b.frame.score.total_cmp(&a.frame.score)));
+    let mut taken = Vec::new();
+    found.retain(|found| {
+        let is_free = tokens(found).iter().all(|token| !taken.contains(token));
+        taken.extend_from_slice(if is_free { tokens(found) } else { &[] });
+        is_free
+    });
+    found.sort_by_key(|found| tokens(found)[0]);
 }

@@ -1,5 +1,6 @@
 //! Takes records through every stage: sentences, syntax, targets, frames.
 
+mod deadline;
 mod draft;
 mod frames;
 mod model;
@@ -7,16 +8,18 @@ mod rows;
 mod selection;
 mod self_check;
 mod stages;
+mod threads;
+mod window;
 
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use deadline::Deadline;
 use draft::Draft;
 pub use model::{Info, Model};
 use selection::{Selection, checked_score};
-use stages::Lane;
+use stages::Stages;
 
-use crate::backend::Limits;
+use crate::network::batch::Limits;
 use crate::options::MAX_THREADS;
 use crate::{Error, Input, Lexicon, MAX_SENTENCE_TOKENS, Options, Result, Sentence};
 
@@ -28,20 +31,7 @@ pub struct Parser {
     selection: Selection,
     deadline: Option<Duration>,
     /// One for each thread.
-    lanes: Vec<Lane>,
-}
-
-/// When the current call must give up.
-#[derive(Clone, Copy)]
-struct Deadline<'a> {
-    end: Option<Instant>,
-    stop: &'a (dyn Fn() -> bool + Sync),
-}
-
-impl Deadline<'_> {
-    fn check(self) -> Result<()> {
-        if self.end.is_some_and(|end| Instant::now() >= end) || (self.stop)() { Err(Error::Deadline) } else { Ok(()) }
-    }
+    stages: Vec<Stages>,
 }
 
 impl Parser {
@@ -51,8 +41,8 @@ impl Parser {
             threads @ ..=MAX_THREADS => threads,
             threads => return Err(Error::Options(format!("{threads} threads are over the limit of {MAX_THREADS}"))),
         };
-        let lanes = (0..threads).map(|_| Lane::new(&model)).collect::<Result<_>>()?;
-        let mut parser = Self { model, selection: Selection::default(), deadline: options.deadline, lanes };
+        let stages = (0..threads).map(|_| Stages::new(&model)).collect::<Result<_>>()?;
+        let mut parser = Self { model, selection: Selection::default(), deadline: options.deadline, stages };
         parser.set_min_score(options.min_score)?;
         parser.set_only(&options.only)?;
         Ok(parser)
@@ -63,7 +53,7 @@ impl Parser {
         &self.model
     }
 
-    /// Sets how long each later call may take. The time is checked between batches.
+    /// Sets how long each later call may take. A call gives up within about a second of that.
     pub fn set_deadline(&mut self, deadline: Option<Duration>) {
         self.deadline = deadline;
     }
@@ -113,25 +103,19 @@ impl Parser {
         self.parse_batch_until(inputs, &|| false)
     }
 
-    /// Like [`parse_batch`](Self::parse_batch), but each thread asks `stop` between batches, and a yes ends the call
-    /// with [`Error::Deadline`].
+    /// Like [`parse_batch`](Self::parse_batch), but each thread asks `stop` often, and a yes ends the call with
+    /// [`Error::Deadline`] within about a second. The parser stays usable.
     pub fn parse_batch_until(
         &mut self,
         inputs: &[Input],
         stop: &(dyn Fn() -> bool + Sync),
     ) -> Result<Vec<Result<Vec<Sentence>>>> {
-        let deadline = Deadline { end: self.deadline.and_then(|time| Instant::now().checked_add(time)), stop };
-        let mut records = Vec::with_capacity(inputs.len());
-        for input in inputs {
-            records.push(match Draft::all_of(input, self.model.contents(), deadline) {
-                Err(Error::Deadline) => return Err(Error::Deadline),
-                drafts => drafts,
-            });
-        }
+        let deadline = Deadline::after(self.deadline, stop);
+        let mut records = self.split(inputs, deadline)?;
 
         // Sentences of like length make the best batches, and long ones first keep all threads busy to the end.
         let mut drafts: Vec<_> = records.iter_mut().flatten().flatten().filter(|draft| draft.length() > 0).collect();
-        drafts.sort_by_key(|draft| std::cmp::Reverse(draft.length()));
+        drafts.sort_by_cached_key(|draft| std::cmp::Reverse(draft.length()));
         self.complete(&mut drafts, deadline)?;
 
         let finish = |drafts: Vec<Draft<'_>>| {
@@ -140,43 +124,34 @@ impl Parser {
         Ok(records.into_iter().map(|record| record.map(finish)).collect())
     }
 
-    /// Deals the drafts out to the lanes, in groups that the tagger takes as one batch.
-    fn complete(&mut self, mut drafts: &mut [&mut Draft<'_>], deadline: Deadline) -> Result<()> {
+    /// Cuts each record into sentences, or says what is wrong with it.
+    fn split<'a>(&mut self, inputs: &'a [Input], deadline: Deadline<'_>) -> Result<Vec<Result<Vec<Draft<'a>>>>> {
+        /// A thread takes about so many bytes of text at a time, which are worth the start of one.
+        const SHARE: usize = 16 << 10;
+        let model = self.model.contents();
+        let mut records: Vec<_> = inputs.iter().map(|_| Ok(Vec::new())).collect();
+        let mut pairs: Vec<_> = inputs.iter().zip(&mut records).collect();
+        threads::share(&mut self.stages, threads::runs(&mut pairs, SHARE, |(input, _)| input.size()), |_, run| {
+            for (input, record) in run {
+                **record = match Draft::all_of(input, model, deadline) {
+                    Err(Error::Deadline) => return Err(Error::Deadline),
+                    drafts => drafts,
+                };
+            }
+            Ok(())
+        })?;
+        Ok(records)
+    }
+
+    /// Deals the drafts out to the threads, in groups that the tagger takes as one batch.
+    fn complete(&mut self, drafts: &mut [&mut Draft<'_>], deadline: Deadline<'_>) -> Result<()> {
         /// Below this many tokens, starting a thread costs more than it saves.
         const SMALLEST_SHARE: usize = 32;
-        let Self { model, selection, lanes, .. } = self;
+        let Self { model, selection, stages, .. } = self;
         let tokens: usize = drafts.iter().map(|draft| draft.length()).sum();
-        let share = tokens.div_ceil(lanes.len()).max(SMALLEST_SHARE).min(model.backend().engine.batch_rows());
-
-        let mut groups = Vec::new();
-        while !drafts.is_empty() {
-            let totals = drafts.iter().scan(0, |total, draft| {
-                *total += draft.length();
-                Some(*total)
-            });
-            let count = totals.take_while(|&total| total <= share).count().max(1);
-            groups.extend(drafts.split_off_mut(..count));
-        }
-
-        let helpers = lanes.len().min(groups.len()).saturating_sub(1);
-        let queue = Mutex::new(groups.into_iter());
-        let next = || queue.lock().ok()?.next();
-        let work = |lane: &mut Lane| {
-            std::iter::from_fn(next).try_for_each(|group| lane.run(model, selection, group, deadline))
-        };
-        let (own, others) = lanes.split_at_mut(1);
-        // A scope gives the calling thread a handle, which leak checkers report on a C program's main thread.
-        if helpers == 0 {
-            return work(&mut own[0]);
-        }
-        std::thread::scope(|scope| {
-            // A thread that cannot be started leaves its share to the others.
-            let start = |lane| std::thread::Builder::new().spawn_scoped(scope, || work(lane)).ok();
-            let threads: Vec<_> = others.iter_mut().take(helpers).filter_map(start).collect();
-            let results =
-                threads.into_iter().map(|thread| thread.join().unwrap_or_else(|e| std::panic::resume_unwind(e)));
-            results.fold(work(&mut own[0]), Result::and)
-        })
+        let share = tokens.div_ceil(stages.len()).max(SMALLEST_SHARE).min(model.backend().engine.batch_rows());
+        let groups = threads::runs(drafts, share, |draft| draft.length());
+        threads::share(stages, groups, |stages, group| stages.run(model.contents(), selection, group, deadline))
     }
 
     /// Reserves all that a call with so many sentences of so many tokens needs, so that the first is as fast as any.
@@ -186,7 +161,7 @@ impl Parser {
         let tokens = sentences.max(1).saturating_mul(sentence_tokens).min(most);
         // At worst every token is a target.
         let limits = Limits { sentence_tokens, tokens, targets: tokens, rows: (tokens * sentence_tokens).min(most) };
-        self.lanes.iter_mut().try_for_each(|lane| lane.warm_up(limits))
+        self.stages.iter_mut().try_for_each(|stages| stages.warm_up(limits))
     }
 }
 
@@ -194,7 +169,7 @@ impl std::fmt::Debug for Parser {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.debug_struct("Parser")
             .field("model", &self.model)
-            .field("threads", &self.lanes.len())
+            .field("threads", &self.stages.len())
             .finish_non_exhaustive()
     }
 }

@@ -7,10 +7,11 @@ use std::sync::{Arc, OnceLock};
 use serde::{Serialize, Serializer};
 use sha2::{Digest, Sha256};
 
-use crate::backend::{self, Selected};
+use crate::backend::{self, Engine, Selected};
 use crate::framenet::{FrameId, Ontology};
-use crate::load::{BUNDLED, Contents, UserFrames};
-use crate::syntax::lemmas::INFLECTED_TAGS;
+use crate::lexicon::Entry;
+use crate::load::{BUNDLED, Contents, Extras, FrontEnd, UserFrames};
+use crate::syntax::tags::Inflection;
 use crate::{Device, Error, ModelOptions, Options, Parser, Precision, Result};
 
 /// What a model runs on, and which model it is.
@@ -62,7 +63,8 @@ impl Model {
     /// The model that is built into the library. It is an error if the feature `bundled-model` is off.
     pub fn bundled_with(options: ModelOptions) -> Result<Self> {
         let bytes = BUNDLED.ok_or_else(|| Error::Model("this build has no bundled model; name a model file".into()))?;
-        Self::load(|frames| Contents::read_static(bytes, frames), "the bundled model", &options, || sha256(bytes))
+        let read = |extras: Extras<'_>| Contents::read_built_in(bytes, extras);
+        Self::load(read, "the bundled model", &options, Extras::default(), || sha256(bytes))
     }
 
     /// Opens a model file on the best device.
@@ -72,51 +74,42 @@ impl Model {
 
     /// Opens a model file. Once this returns, the file may be changed or removed.
     pub fn open_with(path: impl AsRef<Path>, options: ModelOptions) -> Result<Self> {
-        Self::open_file(path.as_ref(), &options, true)
+        Self::open_file(path.as_ref(), &options, Extras { bert: Some(&options), ..Extras::default() })
     }
 
-    /// Opens a model file for its card, frames and words alone, which needs no BERT.
-    #[cfg(feature = "cli")]
-    pub(crate) fn open_to_inspect(path: &Path, options: &ModelOptions) -> Result<Self> {
-        Self::open_file(path, options, false)
-    }
-
-    fn open_file(path: &Path, options: &ModelOptions, with_bert: bool) -> Result<Self> {
+    /// Opens a model file with `extras`, whose frames are replaced by those of `options`.
+    pub(crate) fn open_file(path: &Path, options: &ModelOptions, extras: Extras<'_>) -> Result<Self> {
         let name = format!("the model {}", path.display());
         let unreadable = |error: std::io::Error| Error::Model(format!("cannot open {name}: {error}"));
         let file = File::open(path).map_err(unreadable)?;
         if !file.metadata().map_err(unreadable)?.is_file() {
-            return Self::load_owned(&std::fs::read(path).map_err(unreadable)?, &name, options, with_bert);
+            return Self::load_owned(&std::fs::read(path).map_err(unreadable)?, &name, options, extras);
         }
         // SAFETY: the map is only read, and is gone when this call returns. As with any map, the file must not be
         // rewritten in place during the call; replacing it by a rename is safe.
         let bytes = unsafe { memmap2::Mmap::map(&file) }.map_err(unreadable)?;
-        Self::load_owned(&bytes, &name, options, with_bert)
+        Self::load_owned(&bytes, &name, options, extras)
     }
 
     /// Opens a model from the bytes of its file, and keeps no reference to them.
     pub fn from_bytes(bytes: &[u8], options: ModelOptions) -> Result<Self> {
-        Self::load_owned(bytes, "the model", &options, true)
+        Self::load_owned(bytes, "the model", &options, Extras { bert: Some(&options), ..Extras::default() })
     }
 
-    fn load_owned(bytes: &[u8], name: &str, options: &ModelOptions, with_bert: bool) -> Result<Self> {
+    fn load_owned(bytes: &[u8], name: &str, options: &ModelOptions, extras: Extras<'_>) -> Result<Self> {
         let hash = sha256(bytes);
-        Self::load(
-            |frames| Contents::read(bytes, frames, with_bert.then_some(options)),
-            name,
-            options,
-            move || hash.clone(),
-        )
+        Self::load(|extras| Contents::read(bytes, extras), name, options, extras, move || hash.clone())
     }
 
     fn load(
-        read: impl FnOnce(Option<&UserFrames>) -> Result<Contents>,
+        read: impl FnOnce(Extras<'_>) -> Result<Contents>,
         name: &str,
         options: &ModelOptions,
+        extras: Extras<'_>,
         sha256: impl Fn() -> String + Send + Sync + 'static,
     ) -> Result<Self> {
         let user_frames = options.frames.as_deref().map(UserFrames::read).transpose()?;
-        let contents = read(user_frames.as_ref()).map_err(|error| match error {
+        let contents = read(Extras { frames: user_frames.as_ref(), ..extras }).map_err(|error| match error {
             Error::Model(cause) => Error::Model(format!("cannot use {name}: {cause}")),
             other => other,
         })?;
@@ -149,28 +142,51 @@ impl Model {
 
     /// The model's frames, with the user's own.
     pub fn ontology(&self) -> &Ontology {
-        &self.contents().ontology
+        &self.contents().front_end.ontology
     }
 
     /// The lexical units that a word or phrase may be, also when it is inflected, each with its frame.
     pub fn senses(&self, word: &str) -> Vec<(String, FrameId)> {
-        let Contents { lexicon, lemmatizer, .. } = self.contents();
-        let word = word.trim().to_lowercase();
-        let (first, rest) = word.split_once(' ').unwrap_or((&word, ""));
-        let lemmas = INFLECTED_TAGS.iter().map(|tag| format!("{} {rest}", lemmatizer.lemma(first, tag)));
-        let mut senses = Vec::new();
-        for entry in std::iter::once(word.clone()).chain(lemmas).flat_map(|phrase| lexicon.entries_for(&phrase)) {
-            let all = entry.senses.iter().map(|sense| (sense.unit.clone(), sense.candidate.frame));
-            let new: Vec<_> = all.filter(|sense| !senses.contains(sense)).collect();
-            senses.extend(new);
+        let (lexicon, mut senses) = (&self.contents().front_end.lexicon, Vec::new());
+        for sense in self.entries(word).iter().flat_map(|entry| entry.senses) {
+            let sense = (lexicon.unit_name(sense).to_owned(), sense.frame);
+            if !senses.contains(&sense) {
+                senses.push(sense);
+            }
         }
         senses
+    }
+
+    /// The lexicon's entries for a word or phrase, also when it is inflected.
+    pub(crate) fn entries(&self, word: &str) -> Vec<Entry<'_>> {
+        let FrontEnd { lexicon, words, .. } = &self.contents().front_end;
+        let word = word.trim().to_lowercase();
+        let lemma = |word: &str, inflection| words.lemmatizer.lemma(word, inflection).into_owned();
+        let (first, rest) = word.split_once(' ').unwrap_or((&word, ""));
+        let (start, last) = word.rsplit_once(' ').unwrap_or(("", &word));
+        let mut lemmas = Inflection::ALL.map(|inflection| format!("{} {rest}", lemma(first, inflection))).to_vec();
+        lemmas.push(format!("{start} {}", lemma(last, Inflection::Noun)));
+        let mut entries: Vec<Entry<'_>> = Vec::new();
+        for entry in [&word].into_iter().chain(&lemmas).flat_map(|phrase| lexicon.entries_for(phrase)) {
+            if entries.iter().all(|other| other.key != entry.key) {
+                entries.push(entry);
+            }
+        }
+        entries
     }
 
     /// What the file held.
     #[doc(hidden)]
     pub fn contents(&self) -> &Contents {
         &self.0.contents
+    }
+
+    /// The same model on a wrapper of its back end, such as a benchmark's. It is `None` if the model has a clone.
+    #[doc(hidden)]
+    pub fn wrap_engine(mut self, wrap: impl FnOnce(Arc<dyn Engine>) -> Arc<dyn Engine>) -> Option<Self> {
+        let engine = &mut Arc::get_mut(&mut self.0)?.backend.engine;
+        *engine = wrap(engine.clone());
+        Some(self)
     }
 
     /// The back end.

@@ -2,11 +2,12 @@
 
 use foldhash::HashSet;
 
+use super::frames::Found;
 use crate::framenet::{FrameId, Ontology};
+use crate::lexicon::{Extension, Sense, Target};
 use crate::load::Contents;
-use crate::syntax::lemmas::{INFLECTED_TAGS, Lemmatizer};
-use crate::syntax::spelling::{Word, fold};
-use crate::{Error, Lexicon, Result, Sentence};
+use crate::syntax::words::{Word, WordCache};
+use crate::{Error, Frame, Lexicon, Result, Sentence};
 
 /// What the caller has asked of a parser, resolved against its model.
 #[derive(Default)]
@@ -15,13 +16,7 @@ pub(super) struct Selection {
     pub min_score: f32,
     pub min_element_score: Option<f32>,
     pub events: bool,
-    only: Option<Only>,
-}
-
-struct Only {
-    frames: HashSet<FrameId>,
-    /// The first words of those frames' lexical units.
-    cues: HashSet<String>,
+    only: Option<HashSet<FrameId>>,
 }
 
 impl Selection {
@@ -32,29 +27,53 @@ impl Selection {
         }
         let mut frames = HashSet::default();
         for name in names.iter().map(|name| name.as_ref().trim()) {
-            let frame = model.ontology.require(name.strip_suffix('+').unwrap_or(name));
+            let frame = model.front_end.ontology.require(name.strip_suffix('+').unwrap_or(name));
             let frame = frame.map_err(|error| Error::Options(error.to_string()))?;
-            frames.extend(if name.ends_with('+') { with_heirs(&model.ontology, frame) } else { vec![frame] });
+            frames.extend(if name.ends_with('+') { with_heirs(&model.front_end.ontology, frame) } else { vec![frame] });
         }
-        let cues = model.lexicon.first_words(|frame| frames.contains(&frame)).map(String::from).collect();
-        self.only = Some(Only { frames, cues });
+        self.only = Some(frames);
         Ok(())
     }
 
-    pub fn wants(&self, frame: FrameId) -> bool {
-        self.only.as_ref().is_none_or(|only| only.frames.contains(&frame))
+    /// The model's extension, if it has one and the caller wants it.
+    pub fn extension<'a>(&self, model: &'a Contents) -> Option<&'a Extension> {
+        model.parser.as_ref()?.extension.as_ref().filter(|_| self.lexicon == Lexicon::Extended)
+    }
+
+    fn wants(&self, frame: FrameId) -> bool {
+        self.only.as_ref().is_none_or(|only| only.contains(&frame))
     }
 
     /// Whether some tagging of these words could give a wanted frame a target. If not, no network need see them.
-    pub fn may_occur_in(&self, words: &[Word], lemmatizer: &Lemmatizer) -> bool {
-        let Some(Only { cues, .. }) = &self.only else { return true };
-        words.iter().any(|word| {
-            let inflects_a_cue = |tag: &&str| {
-                let lemma = lemmatizer.lemma(&word.lower, tag);
-                lemma != word.lower && cues.contains(&fold(&lemma))
-            };
-            cues.contains(&word.key) || INFLECTED_TAGS.iter().any(inflects_a_cue)
-        })
+    pub fn may_occur_in(&self, words: &[&Word], model: &Contents, cache: &WordCache) -> bool {
+        let is_extended = self.extension(model).is_some();
+        let is_wanted =
+            |sense: &Sense| self.wants(sense.frame) && (is_extended || sense.is_listed() || sense.is_users());
+        self.only.is_none() || model.front_end.lexicon.may_evoke(words, cache, is_wanted)
+    }
+
+    /// Drops the targets that cannot change the result: those that neither may evoke a wanted frame, nor are rivals,
+    /// directly or not, of one that may. Found targets are in the order of their first tokens.
+    pub fn keep_relevant(&self, targets: &mut Vec<Target<'_>>) {
+        if self.only.is_none() {
+            return;
+        }
+        let (mut rivals, mut end, mut is_wanted) = (Vec::new(), 0, false);
+        for target in std::mem::take(targets) {
+            if target.tokens[0] >= end {
+                targets.extend(rivals.drain(..).filter(|_| is_wanted));
+                is_wanted = false;
+            }
+            end = end.max(target.tokens[target.tokens.len() - 1] + 1);
+            target.for_each_candidate(|candidate| is_wanted |= self.wants(candidate.frame));
+            rivals.push(target);
+        }
+        targets.extend(rivals.into_iter().filter(|_| is_wanted));
+    }
+
+    /// A frame, if the caller wants it and it scores enough.
+    pub fn pass(&self, Found { id, frame, .. }: Found) -> Option<Frame> {
+        (self.wants(id) && frame.score >= self.min_score).then_some(frame)
     }
 
     /// Drops unwanted frames and elements. It comes last, since an element's macrorole depends on the others.

@@ -4,15 +4,14 @@
 //! Changing one changes what every model file means.
 
 use super::Analysis;
-use super::spelling::Word;
-use super::tags::pos_of_tag;
+use super::words::Word;
 use crate::network::batch::FEATURES;
+use crate::network::vocabulary::{Name, name};
 
 /// What the tagger knows of a word besides its vector: the word itself, two suffixes and its shape.
-pub fn for_tagger(word: &Word) -> [String; FEATURES] {
-    let name = word.vector_name();
-    let suffix = |length: usize| suffix(&name, length);
-    [["w=", &name].concat(), ["s4=", suffix(4)].concat(), ["s2=", suffix(2)].concat(), ["h=", &word.shape].concat()]
+pub fn for_tagger<N: Name>(word: &Word) -> [N; FEATURES] {
+    let text = &*word.vector_name();
+    [name!["w=", text], name!["s4=", suffix(text, 4)], name!["s2=", suffix(text, 2)], name!["h=", &word.shape]]
 }
 
 fn suffix(word: &str, length: usize) -> &str {
@@ -20,17 +19,13 @@ fn suffix(word: &str, length: usize) -> &str {
 }
 
 /// What KID knows of a token besides its vector: its lemma, its tag, its head's tag, and where its head is.
-pub fn for_kid(sentence: &Analysis, token: usize) -> [String; FEATURES] {
-    let (head_tag, direction) = match sentence.tree.heads()[token] {
-        None => ("root", "root"),
-        Some(head) => (sentence.tags[head].as_str(), direction(head as isize - token as isize)),
+pub fn for_kid<N: Name>(sentence: &Analysis<'_>, token: usize) -> [N; FEATURES] {
+    let Analysis { tags, lemmas, tree, .. } = sentence;
+    let (head_tag, direction) = match tree.heads()[token] {
+        None => (name!["ht=root"], name!["d=root"]),
+        Some(head) => (name!["ht=", &tags[head].name], name!["d=", direction(head as isize - token as isize)]),
     };
-    [
-        ["l=", &sentence.lemma_keys[token]].concat(),
-        ["t=", &sentence.tags[token]].concat(),
-        ["ht=", head_tag].concat(),
-        ["d=", direction].concat(),
-    ]
+    [name!["l=", &lemmas[token].key], name!["t=", &tags[token].name], head_tag, direction]
 }
 
 fn direction(distance: isize) -> &'static str {
@@ -47,21 +42,17 @@ fn direction(distance: isize) -> &'static str {
 }
 
 /// What the SegRNN knows of a token besides its vector: its lemma, its tag, a suffix and its shape. It has no tree.
-pub fn for_segrnn(sentence: &Analysis, token: usize) -> [String; FEATURES] {
-    let word = &sentence.words[token];
-    [
-        ["l=", &sentence.lemma_keys[token]].concat(),
-        ["t=", &sentence.tags[token]].concat(),
-        ["s2=", suffix(&word.key, 2)].concat(),
-        ["h=", &word.shape].concat(),
-    ]
+pub fn for_segrnn<N: Name>(sentence: &Analysis<'_>, token: usize) -> [N; FEATURES] {
+    let (word, lemma, tag) = (sentence.words[token], sentence.lemmas[token], sentence.tags[token]);
+    [name!["l=", &lemma.key], name!["t=", &tag.name], name!["s2=", suffix(word.key(), 2)], name!["h=", &word.shape]]
 }
 
 /// The SegRNN's name for a target's lexical unit, such as `give up.v`. It is spelled from the sentence, so that it is
 /// the same whether the target was given or found.
-pub fn unit(sentence: &Analysis, target: &[usize]) -> String {
-    let lemmas: Vec<_> = target.iter().map(|&token| sentence.lemma_keys[token].as_str()).collect();
-    format!("{}.{}", lemmas.join(" "), pos_of_tag(&sentence.tags[target[0]]))
+pub fn unit<N: Name>(sentence: &Analysis<'_>, target: &[usize]) -> N {
+    let lemma = |token: usize| &sentence.lemmas[token].key;
+    let words = target[1..].iter().fold(name![lemma(target[0])], |words: N, &token| words.then(" ").then(lemma(token)));
+    words.then(".").then(&sentence.tags[target[0]].pos)
 }
 
 /// The SegRNN's place for each of so many tokens: 0 in the target, whose tokens ascend, and 1 between its pieces.

@@ -1,75 +1,87 @@
 //! Dictionary forms, from a word and its tag.
 
-use foldhash::HashMap;
+use std::borrow::Cow;
 
 use super::spelling::fold;
-use crate::network::vocabulary::Vocabulary;
-
-/// A tag of each class that inflects. Any lemma that a word can get, it gets under one of these, or it is the word.
-pub const INFLECTED_TAGS: [&str; 5] = ["NNS", "VBD", "JJR", "MD", "RBR"];
+use super::tags::Inflection;
+use crate::network::vocabulary::{NameId, NameMap, PoolRange, TextPool, name};
 
 /// Undoes inflection by a table of irregular forms, then by rules whose result is a known word.
+///
+/// Its tables name a word by its class, which is `n`, `v` or `a`, a space, and the word: `v go`.
 #[derive(Debug, Clone, Default)]
 pub struct Lemmatizer {
-    /// From `"v went"` to `"go"`. The classes are `n`, `v` and `a`.
-    irregular: HashMap<String, String>,
-    /// Entries such as `"v go"`, folded.
-    known: Vocabulary,
+    /// From `v went` to where `go` is in `lemmas`.
+    irregular: NameMap<PoolRange>,
+    lemmas: TextPool,
+    /// The dictionary's words, folded.
+    known: NameMap<()>,
+    /// The lexicon's words, folded.
+    in_lexicon: NameMap<()>,
 }
 
 impl Lemmatizer {
     /// Reads lines such as `v went go` and `v go`.
     pub fn new<'a>(irregular: impl Iterator<Item = &'a str>, known: impl Iterator<Item = &'a str>) -> Self {
-        Self {
-            irregular: irregular.filter_map(|line| line.rsplit_once(' ')).map(|(a, b)| (a.into(), b.into())).collect(),
-            known: Vocabulary::new(known),
-        }
+        let mut lemmas = TextPool::default();
+        let irregular = irregular.filter_map(|line| line.rsplit_once(' '));
+        let irregular = irregular.map(|(form, lemma)| (NameId::of(form), lemmas.add(lemma))).collect();
+        let known = known.map(|word| (NameId::of(word), ())).collect();
+        Self { irregular, lemmas, known, in_lexicon: NameMap::default() }
     }
 
-    /// Makes a word of class `n`, `v` or `a` a possible result of the rules.
-    pub fn learn(&mut self, class: &str, word: &str) {
-        self.known.push(&[class, " ", &fold(word)].concat());
+    /// Makes the lexicon's words, each a class and a folded word, possible results of the rules.
+    pub fn set_lexicon_words<'a>(&mut self, words: impl Iterator<Item = (&'a str, &'a str)>) {
+        self.in_lexicon = words.map(|(class, word)| (name![class, " ", word], ())).collect();
     }
 
     /// The lemma of a lower-case word.
-    pub fn lemma(&self, word: &str, tag: &str) -> String {
-        let class = match tag {
-            "NNS" | "NNPS" => "n",
-            "VBD" | "VBG" | "VBN" | "VBZ" => "v",
-            "JJR" | "JJS" | "RBR" | "RBS" => "a",
-            _ => "",
-        };
-        if let Some(lemma) = contraction(word, tag) {
+    pub fn lemma<'a>(&'a self, word: &'a str, inflection: Inflection) -> Cow<'a, str> {
+        if let Some(lemma) = contraction(word, inflection) {
             return lemma.into();
         }
-        if class.is_empty() {
-            return word.into();
-        }
-        if let Some(lemma) = self.irregular.get(&[class, " ", word].concat()) {
-            return lemma.clone();
-        }
-        let is_known = |lemma: &str| self.known.find(&[class, " ", &fold(lemma)].concat()).is_some();
+        let class = match inflection {
+            Inflection::Noun => "n",
+            Inflection::Verb => "v",
+            Inflection::Adjective => "a",
+            _ => return word.into(),
+        };
+        let id = |lemma: &str| name![class, " ", &*fold(lemma)];
+        let in_lexicon = |lemma: &str| self.in_lexicon.get(id(lemma)).is_some();
+        let is_known = |lemma: &str| self.known.get(id(lemma)).is_some() || in_lexicon(lemma);
         let mut stems = stems(word, class);
+        if let Some(lemma) = self.irregular.get(name![class, " ", word]).map(|lemma| &self.lemmas[lemma]) {
+            // The table has rare words for some regular forms: "instal" for "installed", "syrinx" for "syringes".
+            let is_doubtful = match class {
+                "v" => lemma != word || word.ends_with('s'),
+                // The likes of "leaves" and "theses" are truly irregular.
+                "n" => lemma != word && !lemma.ends_with('f') && !lemma.ends_with("is"),
+                _ => false,
+            };
+            let regular = stems.into_iter().find(|stem| is_doubtful && in_lexicon(stem) && !in_lexicon(lemma));
+            return regular.map_or(lemma.into(), Cow::Owned);
+        }
         match stems.iter().position(|stem| is_known(stem)) {
-            Some(found) => stems.swap_remove(found),
+            Some(found) => stems.swap_remove(found).into(),
             None if is_known(word) || class == "a" => word.into(),
-            None => stems.into_iter().next().unwrap_or_else(|| word.into()),
+            None => stems.into_iter().next().map_or(word.into(), Cow::Owned),
         }
     }
 }
 
-fn contraction(word: &str, tag: &str) -> Option<&'static str> {
-    let verb = tag.starts_with('V');
+fn contraction(word: &str, inflection: Inflection) -> Option<&'static str> {
+    let (verb, modal) =
+        (matches!(inflection, Inflection::Verb | Inflection::BareVerb), inflection == Inflection::Modal);
     Some(match word {
         "n't" => "not",
         "am" | "are" | "'m" | "'re" | "'s" | "ai" if verb => "be",
         "'ve" => "have",
         "'d" if verb => "have",
-        "'d" if tag == "MD" => "would",
+        "'d" if modal => "would",
         "'ll" => "will",
-        "wo" if tag == "MD" => "will",
-        "ca" if tag == "MD" => "can",
-        "sha" if tag == "MD" => "shall",
+        "wo" if modal => "will",
+        "ca" if modal => "can",
+        "sha" if modal => "shall",
         _ => return None,
     })
 }
@@ -115,20 +127,22 @@ mod tests {
 
     #[test]
     fn inflection_is_undone_by_table_and_by_rule() {
-        let verbs = "hop hope sing singe visit try die add stop agree see realize travel use find found box";
-        let mut lemmatizer = Lemmatizer::new(["v went go", "v found find", "n mice mouse"].into_iter(), [].into_iter());
-        verbs.split(' ').for_each(|verb| lemmatizer.learn("v", verb));
-        ["bus", "house", "city", "movie", "news", "church"].iter().for_each(|noun| lemmatizer.learn("n", noun));
-        ["big", "nice", "happy"].iter().for_each(|adjective| lemmatizer.learn("a", adjective));
+        let irregular = ["v went go", "v found find", "n mice mouse", "v installed instal", "n leaves leaf"];
+        let mut lemmatizer = Lemmatizer::new(irregular.into_iter(), ["a big", "a nice", "a happy"].into_iter());
+        let verbs = "hop hope sing singe visit try die add stop agree see realize travel use find found box install";
+        let nouns = "bus house city movie news church leave";
+        let words = verbs.split(' ').map(|verb| ("v", verb)).chain(nouns.split(' ').map(|noun| ("n", noun)));
+        lemmatizer.set_lexicon_words(words);
         let cases = "went VBD go, found VBD find, found VB found, hoped VBD hope, hopping VBG hop, singing VBG sing, \
             visited VBN visit, tried VBD try, tries VBZ try, died VBD die, dies VBZ die, added VBD add, \
             agreed VBD agree, seeing VBG see, realised VBD realise, travelled VBD travel, used VBN use, \
             boxes VBZ box, ghosted VBD ghost, mice NNS mouse, buses NNS bus, houses NNS house, cities NNS city, \
             movies NNS movie, news NNS news, churches NNS church, firemen NNS fireman, bigger JJR big, \
-            nicest JJS nice, happier JJR happy, 's VBZ be, 's POS 's, wo MD will, building NN building, ééed VBD éé";
+            nicest JJS nice, happier JJR happy, 's VBZ be, 's POS 's, wo MD will, building NN building, ééed VBD éé, \
+            installed VBD install, leaves NNS leaf";
         for case in cases.split(", ") {
             let [word, tag, lemma] = case.split(' ').collect::<Vec<_>>()[..] else { panic!("{case}") };
-            assert_eq!(lemmatizer.lemma(word, tag), lemma, "{case}");
+            assert_eq!(lemmatizer.lemma(word, Inflection::of(tag)), lemma, "{case}");
         }
     }
 }

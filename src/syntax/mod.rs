@@ -8,40 +8,46 @@ pub mod spans;
 pub mod spelling;
 pub mod tags;
 pub mod tree;
+pub mod words;
 
 use given::GivenSyntax;
-use spelling::Word;
+use spelling::Spelling;
+use tags::Tag;
 use tree::Tree;
+use words::{Word, WordCache};
 
-/// One sentence after the front end. Each list has an entry for every token.
+use crate::Sentence;
+
+/// One sentence after the front end. Each list has an entry for every token, borrowed from a [`WordCache`].
 #[derive(Debug, Clone, Default)]
-pub struct Analysis {
+pub struct Analysis<'a> {
     /// The words as the networks read them.
-    pub words: Vec<Word>,
+    pub words: Vec<&'a Word>,
     /// Penn Treebank tags.
-    pub tags: Vec<String>,
+    pub tags: Vec<&'a Tag>,
     /// Dictionary forms.
-    pub lemmas: Vec<String>,
-    /// The dictionary forms after [`spelling::fold`], for look-ups.
-    pub lemma_keys: Vec<String>,
+    pub lemmas: Vec<&'a Spelling>,
     /// The dependency tree.
     pub tree: Tree,
     /// The dependency labels and the phrases, each if the model needs it.
     pub given: GivenSyntax,
 }
 
-impl Analysis {
-    /// Gathers the lists, which must be of one length.
-    pub fn new(words: Vec<Word>, tags: Vec<String>, lemmas: Vec<String>, tree: Tree) -> Self {
-        let key = |(word, lemma): (&Word, &String)| {
-            if *lemma == word.lower { word.key.clone() } else { spelling::fold(&lemma.to_lowercase()) }
-        };
-        let lemma_keys = words.iter().zip(&lemmas).map(key).collect();
-        Self { words, tags, lemmas, lemma_keys, tree, given: GivenSyntax::default() }
+impl<'a> Analysis<'a> {
+    /// The analysis that a parsed sentence's tokens hold.
+    pub fn of(sentence: &Sentence, cache: &'a WordCache) -> Self {
+        let tokens = || sentence.tokens.iter();
+        Self {
+            words: cache.read(sentence.words()),
+            tags: tokens().map(|token| cache.given_tag(&token.pos)).collect(),
+            lemmas: tokens().map(|token| cache.given_lemma(&token.lemma)).collect(),
+            tree: Tree::new(tokens().map(|token| token.head).collect()),
+            given: GivenSyntax::default(),
+        }
     }
 
     /// Each token's normal form in lower case.
-    pub fn forms(&self) -> impl Iterator<Item = &str> {
-        self.words.iter().map(|word| word.lower.as_str())
+    pub fn forms(&self) -> impl Iterator<Item = &'a str> {
+        self.words.iter().map(|word| word.spelling.text.as_str())
     }
 }

@@ -110,9 +110,13 @@ impl Phrases {
         self.ancestors(self.above[span.start]).find(holds).unwrap_or(PhraseId(0))
     }
 
-    /// Every phrase that is [`around`](Self::around) some span, in order: at most twice as many as the tokens.
-    pub fn lowest(&self) -> Vec<PhraseId> {
-        (0..self.phrases.len()).map(PhraseId).filter(|&phrase| self.around(self.tokens(phrase)) == phrase).collect()
+    /// Every phrase that is [`around`](Self::around) some span of a window, in order: at most twice its tokens.
+    pub fn lowest(&self, window: Range<usize>) -> Vec<PhraseId> {
+        let is_lowest = |&phrase: &PhraseId| {
+            let inside = self.tokens(phrase).start.max(window.start)..self.tokens(phrase).end.min(window.end);
+            !inside.is_empty() && self.around(inside) == phrase
+        };
+        (0..self.phrases.len()).map(PhraseId).filter(is_lowest).collect()
     }
 
     /// The label of a span, if it is a phrase. Of several on the same tokens, as in `(S (VP ...))`, it is the lowest.

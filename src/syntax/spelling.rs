@@ -1,54 +1,71 @@
 //! Makes spellings that differ only in case, accents or dialect look the same to the networks.
 
+use std::borrow::Cow;
+
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use crate::text::normalize;
+use crate::network::vocabulary::{Name, NameId, Term};
 
-/// A token as the networks read it.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Word {
-    /// Its normal form in lower case.
-    pub lower: String,
-    /// That form after [`fold`].
-    pub key: String,
-    /// Its pattern of capitals, digits and marks, such as `Xx` or `d.d`.
-    pub shape: String,
+/// A word or a lemma, with the keys that it is looked up by.
+#[derive(Debug, Clone)]
+pub struct Spelling {
+    /// Its text.
+    pub text: String,
+    /// That in lower case, after [`fold`].
+    pub key: Term<'static>,
+    /// If the key has a hyphen within it, the key without: "email" for "e-mail".
+    pub closed_up: Option<NameId>,
 }
 
-impl Word {
-    /// The name of its word vector. Numbers of one pattern share a vector.
-    pub fn vector_name(&self) -> String {
-        self.key.chars().map(|c| if c.is_ascii_digit() { '0' } else { c }).collect()
+impl Spelling {
+    /// Reads a lemma, in any case.
+    pub fn new(text: &str) -> Self {
+        Self { text: text.into(), ..Self::of_lower_case(text.to_lowercase()) }
+    }
+
+    pub(super) fn of_lower_case(text: String) -> Self {
+        let key = Term::new(fold(&text).into_owned());
+        let is_hyphenated = key.trim_matches('-').contains('-');
+        let closed_up = is_hyphenated.then(|| key.split('-').fold(NameId::default(), |id, part| id.then(part)));
+        Self { text, key, closed_up }
     }
 }
 
-/// Reads one sentence's tokens. In a sentence in capitals or in a headline, case says nothing, so it is dropped.
-pub fn read<'a>(tokens: impl IntoIterator<Item = &'a str>) -> Vec<Word> {
-    let forms: Vec<_> = tokens.into_iter().map(normalize).collect();
-    let caseless = is_caseless(&forms);
-    let word = |form: &str| {
-        let lower = form.to_lowercase();
-        Word { key: fold(&lower), shape: shape(if caseless { &lower } else { form }), lower }
-    };
-    forms.iter().map(|form| word(form)).collect()
+/// What a token says of whether its sentence is in capitals, or is a headline.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Case {
+    is_capitalised: bool,
+    has_lower_case: bool,
+    fits_headline: bool,
 }
 
-fn is_caseless(forms: &[impl AsRef<str>]) -> bool {
-    /// What headlines leave in lower case.
-    const SMALL: [&str; 19] = [
-        "a", "an", "and", "as", "at", "but", "by", "for", "from", "in", "into", "n't", "of", "on", "or", "over", "the",
-        "to", "with",
-    ];
+impl Case {
+    /// Reads a token's normal form.
+    pub fn of(form: &str) -> Self {
+        /// What headlines leave in lower case.
+        const SMALL: [&str; 19] = [
+            "a", "an", "and", "as", "at", "but", "by", "for", "from", "in", "into", "n't", "of", "on", "or", "over",
+            "the", "to", "with",
+        ];
+        Self {
+            is_capitalised: form.starts_with(char::is_uppercase),
+            has_lower_case: form.contains(char::is_lowercase),
+            fits_headline: !form.starts_with(char::is_lowercase) || SMALL.contains(&form),
+        }
+    }
+}
+
+/// Whether a sentence is in capitals or is a headline, so that its case says nothing.
+pub(super) fn is_caseless(tokens: impl Iterator<Item = Case> + Clone) -> bool {
     const HEADLINE_WORDS: usize = 4;
-    let forms = || forms.iter().map(AsRef::as_ref);
-    let capitalised = forms().filter(|form| form.starts_with(char::is_uppercase)).count();
-    let headline = capitalised >= HEADLINE_WORDS
-        && forms().all(|form| !form.starts_with(char::is_lowercase) || SMALL.contains(&form));
-    headline || !forms().any(|form| form.contains(char::is_lowercase))
+    let is_headline = tokens.clone().all(|case| case.fits_headline)
+        && tokens.clone().filter(|case| case.is_capitalised).count() >= HEADLINE_WORDS;
+    is_headline || !tokens.clone().any(|case| case.has_lower_case)
 }
 
-fn shape(form: &str) -> String {
+/// A form's pattern of capitals, digits and marks.
+pub(super) fn shape(form: &str) -> String {
     const LONGEST: usize = 5;
     let class = |c: char| match c {
         _ if c.is_uppercase() => 'X',
@@ -57,15 +74,14 @@ fn shape(form: &str) -> String {
         _ if c.is_ascii_graphic() => c,
         _ => '*',
     };
-    let mut classes: Vec<char> = form.chars().map(class).collect();
-    classes.dedup();
-    classes.into_iter().take(LONGEST).collect()
+    let mut previous = None;
+    form.chars().map(class).filter(|&class| previous.replace(class) != Some(class)).take(LONGEST).collect()
 }
 
 /// A key for a lower-case word, without accents, that its British and American spellings share.
 ///
 /// A key need not be a word: "surprise" becomes "surprize" in the text, the vocabulary and the lexicon alike.
-pub fn fold(lower: &str) -> String {
+pub fn fold(lower: &str) -> Cow<'_, str> {
     /// A British piece, its American twin, the least that must come before it, and the endings that may follow.
     const RULES: [(&str, &str, usize, &[&str]); 11] = [
         ("is", "iz", 4, &["e", "es", "ed", "ing", "er", "ers", "able", "ation", "ations", "ational"]),
@@ -85,14 +101,14 @@ pub fn fold(lower: &str) -> String {
         ("logue", "log", 3, &["", "s"]),
         ("gramme", "gram", 3, &["", "s"]),
     ];
-    let plain =
-        if lower.is_ascii() { lower.to_owned() } else { lower.nfd().filter(|&c| !is_combining_mark(c)).collect() };
+    let plain: Cow<'_, str> =
+        if lower.is_ascii() { lower.into() } else { lower.nfd().filter(|&c| !is_combining_mark(c)).collect() };
     for (british, american, stem_length, endings) in RULES {
         // Searching bytes for so short a piece is several times faster than setting up a string search.
         let found =
             plain.as_bytes().windows(british.len()).rposition(|piece| piece.iter().copied().eq(british.bytes()));
         if let Some(at) = found.filter(|&at| at >= stem_length && endings.contains(&&plain[at + british.len()..])) {
-            return [&plain[..at], american, &plain[at + british.len()..]].concat();
+            return [&plain[..at], american, &plain[at + british.len()..]].concat().into();
         }
     }
     plain
@@ -101,10 +117,6 @@ pub fn fold(lower: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn shapes(sentence: &str) -> String {
-        read(sentence.split(' ')).into_iter().map(|word| word.shape).collect::<Vec<_>>().join(" ")
-    }
 
     #[test]
     fn british_and_american_spellings_share_a_key() {
@@ -120,12 +132,5 @@ mod tests {
         for (a, b) in [("four", "for"), ("flour", "flor"), ("prise", "prize"), ("scour", "scor"), ("yelled", "yeled")] {
             assert_ne!(fold(a), fold(b));
         }
-    }
-
-    #[test]
-    fn case_counts_only_in_ordinary_sentences() {
-        assert_eq!(shapes("Bill met Mark and Mary in June , 4.50"), "Xx x Xx x Xx x Xx , d.d");
-        assert_eq!(shapes("POLICE ARREST TWO"), "x x x");
-        assert_eq!(shapes("Police Arrest Two in Raid"), "x x x x x");
     }
 }

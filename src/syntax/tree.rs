@@ -3,18 +3,30 @@
 use std::iter::successors;
 use std::ops::Range;
 
+use super::tags::Tag;
 use crate::network::batch::Tagged;
 
 /// Each token's head, without cycles. A tree that the caller gave may have several roots.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Tree {
     heads: Vec<Option<usize>>,
+    /// For each token, 1 if it is a root, and else one more than for its head.
+    depths: Vec<u32>,
+    /// Every token, each after its head.
+    top_down: Vec<usize>,
 }
 
 impl Tree {
     /// Takes heads that are known to be in range and free of cycles.
     pub fn new(heads: Vec<Option<usize>>) -> Self {
-        Self { heads }
+        let (mut depths, mut top_down) = (vec![0; heads.len()], Vec::with_capacity(heads.len()));
+        for token in 0..heads.len() {
+            let known = top_down.len();
+            top_down.extend(successors(Some(token), |&token| heads[token]).take_while(|&token| depths[token] == 0));
+            top_down[known..].reverse();
+            top_down[known..].iter().for_each(|&token| depths[token] = 1 + heads[token].map_or(0, |head| depths[head]));
+        }
+        Self { heads, depths, top_down }
     }
 
     /// The tagger picks each head alone, so it may leave cycles and any number of roots. Each cycle is cut at its
@@ -43,7 +55,7 @@ impl Tree {
         for (token, head) in heads.iter_mut().enumerate() {
             *head = head.or(root.filter(|&root| root != token));
         }
-        Self { heads }
+        Self::new(heads)
     }
 
     /// Each token's head; `None` for a root.
@@ -56,40 +68,45 @@ impl Tree {
         successors(Some(token), |&token| self.heads[token])
     }
 
+    /// How many tokens are on the way from this one to its root, with both ends.
+    pub fn depth(&self, token: usize) -> u32 {
+        self.depths[token]
+    }
+
     /// Of a target's tokens, the one nearest to the root; the first of equals.
-    pub fn anchor(&self, target: &[usize]) -> usize {
-        target.iter().copied().min_by_key(|&token| self.ancestors(token).count()).unwrap_or_default()
+    pub fn anchor(&self, target: impl IntoIterator<Item = usize>) -> usize {
+        target.into_iter().min_by_key(|&token| self.depth(token)).unwrap_or_default()
     }
 
     /// Each token's place relative to a target, whose tokens ascend: 16 × its side (before, in, after), plus
     /// 4 × the steps up from the target, plus the steps down to the token. Steps count up to 3.
     pub fn places(&self, target: &[usize]) -> Vec<u8> {
-        const FAR: usize = 3;
-        let mut steps_up = vec![None; self.heads.len()];
-        for (up, token) in self.ancestors(self.anchor(target)).enumerate() {
-            steps_up[token] = Some(up);
+        const FAR: u8 = 3;
+        const UNKNOWN: u8 = u8::MAX;
+        let mut places = vec![UNKNOWN; self.heads.len()];
+        for (up, token) in self.ancestors(self.anchor(target.iter().copied())).enumerate() {
+            places[token] = 4 * up.min(FAR.into()) as u8;
         }
-        let place = |token: usize| {
-            let meeting = self.ancestors(token).enumerate().find_map(|(down, above)| Some((steps_up[above]?, down)));
-            let (up, down) = meeting.unwrap_or((FAR, FAR));
-            let side = match target.binary_search(&token) {
-                Err(0) => 0,
-                Ok(_) => 1,
-                Err(_) => 2,
-            };
-            (16 * side + 4 * up.min(FAR) + down.min(FAR)) as u8
-        };
-        (0..self.heads.len()).map(place).collect()
+        for &token in &self.top_down {
+            if places[token] == UNKNOWN {
+                let one_down = |place: u8| place + u8::from(place % 4 < FAR);
+                places[token] = self.heads[token].map_or(4 * FAR + FAR, |head| one_down(places[head]));
+            }
+        }
+        places[target[0]..].iter_mut().for_each(|place| *place += 32);
+        target.iter().for_each(|&token| places[token] = 16 + places[token] % 16);
+        places
     }
 
     /// The main word of a phrase: its highest token, or the object of that token if it is a preposition.
-    pub fn main_word(&self, phrase: Range<usize>, tags: &[String]) -> usize {
+    pub fn main_word(&self, phrase: Range<usize>, tags: &[&Tag]) -> usize {
         let is_preposition = |token: usize| matches!(tags[token].as_str(), "IN" | "TO");
-        let is_word = |token: usize| tags[token].starts_with(char::is_alphabetic) && tags[token] != "HYPH";
+        let is_word =
+            |token: usize| tags[token].name.starts_with(char::is_alphabetic) && tags[token].as_str() != "HYPH";
         let is_slight = |token: usize| matches!(tags[token].as_str(), "CC" | "DT" | "POS" | "RP");
         let highest = |tokens: Range<usize>| {
             let words = tokens.filter(|&token| is_word(token));
-            words.min_by_key(|&token| (is_slight(token), self.ancestors(token).count()))
+            words.min_by_key(|&token| (is_slight(token), self.depth(token)))
         };
         let mut main = highest(phrase.clone()).unwrap_or(phrase.start);
         while let Some(object) = is_preposition(main).then(|| highest(main + 1..phrase.end)).flatten() {
@@ -132,7 +149,8 @@ mod tests {
 
     #[test]
     fn the_main_word_is_past_the_preposition() {
-        let tags: Vec<_> = "PRP VBD DT NN IN PRP$ NN .".split(' ').map(String::from).collect();
+        let tags: Vec<_> = "PRP VBD DT NN IN PRP$ NN .".split(' ').map(Tag::new).collect();
+        let tags: Vec<_> = tags.iter().collect();
         assert_eq!([2..4, 4..7, 4..5, 7..8].map(|phrase| tree().main_word(phrase, &tags)), [3, 6, 4, 7]);
     }
 }

@@ -16,12 +16,23 @@ pub fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut end = 0;
     std::iter::from_fn(move || {
         let start = end + run(&text[end..], char::is_whitespace);
+        if let Some(length) = plain_word(&text[start..]) {
+            end = start + length;
+            return Some(start..end);
+        }
         let visible = start + run(&text[start..], is_attached);
         let after_letter = text[..start].ends_with(is_letter);
         end = visible + token(&text[visible..], after_letter);
         end += run(&text[end..], is_attached);
         (start < end).then_some(start..end)
     })
+}
+
+/// A short cut for most tokens: ASCII letters before a space or a comma, to which only one rule can apply.
+fn plain_word(text: &str) -> Option<usize> {
+    let length = text.bytes().position(|byte| !byte.is_ascii_alphabetic())?;
+    let is_plain = length > 0 && matches!(text.as_bytes()[length], b' ' | b',');
+    is_plain.then(|| words::fused(&text[..length]).unwrap_or(length))
 }
 
 /// The length of the token at the start of `text`; like all lengths here, in bytes.

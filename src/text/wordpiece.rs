@@ -5,7 +5,7 @@ use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCa
 
 use crate::network::batch::{MAX_TOKEN_PIECES, Pieces};
 use crate::network::bert::Shape;
-use crate::network::vocabulary::Vocabulary;
+use crate::network::vocabulary::{NameId, Vocabulary, name};
 
 /// A word of more characters is unknown.
 const LONGEST_WORD: usize = 100;
@@ -27,7 +27,7 @@ impl WordPiece {
         if pieces.count() > shape.pieces {
             return Err(format!("it lists {} pieces, but the weights have {}", pieces.count(), shape.pieces));
         }
-        let find = |name: &str| pieces.find(name).ok_or_else(|| format!("it does not list {name}"));
+        let find = |name: &str| pieces.find(NameId::of(name)).ok_or_else(|| format!("it does not list {name}"));
         let (unknown, marks) = (find("[UNK]")?, [find("[CLS]")?, find("[SEP]")?]);
         Ok(Self { pieces, unknown, marks, positions: shape.positions })
     }
@@ -67,9 +67,8 @@ impl WordPiece {
         let (first, mut rest) = (ids.len(), word);
         while !rest.is_empty() {
             let prefix = if ids.len() == first { "" } else { "##" };
-            let name = [prefix, rest].concat();
             let mut lengths = (1..=rest.len()).rev().filter(|&length| rest.is_char_boundary(length));
-            let piece = |length: usize| Some((self.pieces.find(&name[..prefix.len() + length])?, length));
+            let piece = |length: usize| Some((self.pieces.find(name![prefix, &rest[..length]])?, length));
             let Some((id, length)) = lengths.find_map(piece) else {
                 ids.truncate(first);
                 return ids.push(self.unknown);

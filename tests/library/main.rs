@@ -3,12 +3,17 @@
 mod bert;
 mod borrowing;
 mod bundled;
+mod extended;
 mod layers;
+mod long_sentences;
 mod model_file;
 mod parsing;
 mod pytorch;
+#[cfg(feature = "bundled-model")]
+mod reach;
 mod segrnn;
 mod user_frames;
+mod version_2;
 
 use std::path::PathBuf;
 

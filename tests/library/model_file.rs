@@ -59,7 +59,7 @@ fn other_files_are_told_from_damaged_ones() {
 
 #[test]
 fn a_newer_file_says_upgrade() {
-    assert_refused(&with_setting("format_version", "2"), "upgrade");
+    assert_refused(&with_setting("format_version", "3"), "upgrade");
     assert_refused(&with_setting("architecture", "kid-3000"), "upgrade");
 }
 

@@ -38,7 +38,7 @@ fn decision(target: &Target) -> Decision {
 #[test]
 fn the_reference_gives_pytorchs_answers_for_both_target_layers() {
     for path in [0, 1].map(super::tiny_path) {
-        let model = Contents::read(&std::fs::read(&path).unwrap(), None, None).unwrap();
+        let model = Contents::read(&std::fs::read(&path).unwrap(), Default::default()).unwrap();
         let (mut batch, mut tagged, mut decisions) = (Batch::default(), Vec::new(), Vec::new());
         for line in std::fs::read_to_string(path.with_extension("jsonl")).unwrap().lines() {
             let sentence: Sentence = serde_json::from_str(line).unwrap();

@@ -3,7 +3,7 @@
 use kid::backend::verify::tolerance;
 use kid::formats::record::Record;
 use kid::syntax::given::Needs;
-use kid::syntax::{Analysis, features, spans, spelling, tree::Tree};
+use kid::syntax::{Analysis, features, spans, tree::Tree, words::WordCache};
 use kid::{Device, Error, Input, Model, ModelOptions, Options, Precision, Tokenized};
 use serde::Deserialize;
 
@@ -128,28 +128,32 @@ fn with_syntax(sentence: &str, deprels: &str, tree: &str) -> Tokenized {
 }
 
 /// "He got the book from home", with only the syntax that is needed.
-fn analysis(needs: Needs) -> Analysis {
+fn analysis(needs: Needs, cache: &WordCache) -> Analysis<'_> {
     let given = with_syntax(
         "He/PRP/1 got/VBD/- the/DT/3 book/NN/1 from/IN/1 home/NN/4",
         "nsubj ROOT det dobj prep pobj",
         "(S (NP He) (VP got (NP the book) (PP from (NP home))))",
     );
-    let (words, tree) =
-        (spelling::read(given.tokens.iter().map(String::as_str)), Tree::new(given.heads.clone().unwrap()));
-    let plain = Analysis::new(words, given.pos.clone().unwrap(), given.tokens.clone(), tree);
-    Analysis { given: needs.take(Some(&given)).unwrap(), ..plain }
+    Analysis {
+        words: cache.read(given.tokens.iter().map(String::as_str)),
+        tags: given.pos.iter().flatten().map(|tag| cache.given_tag(tag)).collect(),
+        lemmas: given.tokens.iter().map(|token| cache.given_lemma(token)).collect(),
+        tree: Tree::new(given.heads.clone().unwrap()),
+        given: needs.take(Some(&given)).unwrap(),
+    }
 }
 
 /// All the names for the span of two tokens from `start`, seen from "book".
-fn names(sentence: &Analysis, start: usize) -> String {
-    let span = &spans::spans(sentence, 2)[sentence.words.len() + start];
-    let path = &spans::paths(sentence, &[3])[span.node];
+fn names(sentence: &Analysis<'_>, start: usize) -> String {
+    let span = &spans::spans::<String>(sentence, 0..6, 2)[sentence.words.len() + start];
+    let path = &spans::paths::<String>(sentence, 0..6, &[3])[span.node];
     format!("{} {} {}", span.features.join(" "), path.feature, path.steps.join(" ").trim_end_matches(" end"))
 }
 
 #[test]
 fn a_span_is_described_by_its_head_word() {
-    let sentence = analysis(Needs { deprels: true, tree: false });
+    let cache = WordCache::default();
+    let sentence = analysis(Needs { deprels: true, tree: false }, &cache);
     assert_eq!(names(&sentence, 4), "label=prep out=1 head=from <dobj >prep");
     assert_eq!(names(&sentence, 1), "label=ROOT out=2 head=got <dobj");
     assert_eq!(names(&sentence, 2), "label=dobj out=1 head=book end");
@@ -157,7 +161,8 @@ fn a_span_is_described_by_its_head_word() {
 
 #[test]
 fn a_span_is_described_by_the_phrase_around_it() {
-    let sentence = analysis(Needs { deprels: false, tree: true });
+    let cache = WordCache::default();
+    let sentence = analysis(Needs { deprels: false, tree: true }, &cache);
     assert_eq!(names(&sentence, 4), "phrase=true type=PP ancestor=VP <NP =VP >PP");
     assert_eq!(names(&sentence, 0), "phrase=false type= ancestor=S <NP <VP =S");
 }

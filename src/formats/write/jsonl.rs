@@ -1,186 +1,163 @@
 //! `jsonl`: an object per sentence, with offsets in code points.
+//!
+//! It is written by hand, keys and punctuation as literals, since on a GPU this is a good part of a parse's time.
 
 use std::io;
 
-use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use super::{CodePoints, Record, Writer, rounded};
-use crate::{Frame, Macrorole, Reported, Sentence, Status};
-
-#[derive(Serialize)]
-struct Line<'a, Body> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    id: Option<&'a RawValue>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    file: Option<&'a str>,
-    #[serde(flatten)]
-    body: Body,
-    #[serde(skip_serializing_if = "Kept::is_empty")]
-    keep: Kept<'a>,
-}
-
-struct Kept<'a> {
-    names: &'a [String],
-    values: &'a [Option<Box<RawValue>>],
-}
-
-impl Kept<'_> {
-    fn is_empty(&self) -> bool {
-        self.values.is_empty()
-    }
-}
-
-impl Serialize for Kept<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.names.iter().zip(self.values))
-    }
-}
-
-#[derive(Serialize)]
-struct JsonError<'a> {
-    error: &'a str,
-}
-
-#[derive(Serialize)]
-struct JsonSentence<'a> {
-    sentence: usize,
-    offset: usize,
-    text: &'a str,
-    tokens: Vec<&'a str>,
-    #[serde(flatten)]
-    syntax: Option<JsonSyntax<'a>>,
-    frames: Vec<JsonFrame<'a>>,
-}
-
-#[derive(Serialize)]
-struct JsonSyntax<'a> {
-    lemmas: Vec<&'a str>,
-    pos: Vec<&'a str>,
-    heads: Vec<i64>,
-    offsets: Vec<[usize; 2]>,
-}
-
-#[derive(Serialize)]
-struct JsonFrame<'a> {
-    name: &'a str,
-    lu: &'a str,
-    listed: bool,
-    score: f64,
-    event: bool,
-    status: Status,
-    reported: Option<JsonReported<'a>>,
-    target: JsonTarget<'a>,
-    elements: Vec<JsonElement<'a>>,
-}
-
-#[derive(Serialize)]
-struct JsonReported<'a> {
-    cue: usize,
-    speaker: Option<JsonSpeaker<'a>>,
-}
-
-#[derive(Serialize)]
-struct JsonSpeaker<'a> {
-    span: [usize; 2],
-    start: usize,
-    end: usize,
-    text: &'a str,
-}
-
-#[derive(Serialize)]
-struct JsonTarget<'a> {
-    tokens: &'a [usize],
-    start: usize,
-    end: usize,
-    text: &'a str,
-}
-
-#[derive(Serialize)]
-struct JsonElement<'a> {
-    name: &'a str,
-    core: bool,
-    macrorole: Option<Macrorole>,
-    score: f64,
-    span: [usize; 2],
-    head: usize,
-    start: usize,
-    end: usize,
-    text: &'a str,
-}
+use crate::{Element, Frame, Reported, Sentence, Speaker};
 
 pub(super) fn sentence(out: &mut Vec<u8>, writer: &Writer, record: &Record, sentence: &Sentence) -> io::Result<()> {
-    let points = CodePoints::new(&sentence.text);
-    let tokens = sentence.tokens.iter();
-    let body = JsonSentence {
-        sentence: sentence.index,
-        offset: sentence.char_offset,
-        text: &sentence.text,
-        tokens: sentence.words().collect(),
-        syntax: writer.syntax.then(|| JsonSyntax {
-            lemmas: tokens.clone().map(|token| token.lemma.as_str()).collect(),
-            pos: tokens.clone().map(|token| token.pos.as_str()).collect(),
-            heads: tokens.clone().map(|token| token.head.map_or(-1, |head| head as i64)).collect(),
-            offsets: tokens.map(|token| [points.at(token.start), points.at(token.end)]).collect(),
-        }),
-        frames: sentence.frames.iter().map(|each| frame(each, &points)).collect(),
-    };
-    line(out, writer, record, body)
+    let (points, tokens) = (&CodePoints::new(&sentence.text), &sentence.tokens);
+    line(out, writer, record, |json| {
+        json.raw(r#""sentence":"#).number(sentence.index);
+        json.raw(r#","offset":"#).number(sentence.char_offset);
+        json.raw(r#","text":"#).string(&sentence.text);
+        json.raw(r#","tokens":"#).list(sentence.words(), Json::string);
+        if writer.syntax {
+            json.raw(r#","lemmas":"#).list(tokens, |json, token| json.string(&token.lemma));
+            json.raw(r#","pos":"#).list(tokens, |json, token| json.string(&token.pos));
+            json.raw(r#","heads":"#).list(tokens, |json, token| json.number(token.head.map_or(-1, |head| head as i64)));
+            let offsets = tokens.iter().map(|token| [points.at(token.start), points.at(token.end)]);
+            json.raw(r#","offsets":"#).list(offsets, |json, pair| json.list(pair, Json::number));
+        }
+        json.raw(r#","frames":"#).list(&sentence.frames, |json, each| frame(json, each, points));
+    });
+    Ok(())
 }
 
 pub(super) fn error(out: &mut Vec<u8>, writer: &Writer, record: &Record, error: &str) -> io::Result<()> {
-    line(out, writer, record, JsonError { error })
-}
-
-fn frame<'a>(frame: &'a Frame, points: &CodePoints) -> JsonFrame<'a> {
-    let target = &frame.target;
-    let elements = frame.elements.iter().map(|element| JsonElement {
-        name: &element.name,
-        core: element.core,
-        macrorole: element.macrorole,
-        score: rounded(element.score),
-        span: [element.span.start, element.span.end],
-        head: element.head,
-        start: points.at(element.start),
-        end: points.at(element.end),
-        text: &element.text,
-    });
-    JsonFrame {
-        name: &frame.name,
-        lu: &frame.lu,
-        listed: frame.listed,
-        score: rounded(frame.score),
-        event: frame.event,
-        status: frame.status,
-        reported: frame.reported.as_ref().map(|each| reported(each, points)),
-        target: JsonTarget {
-            tokens: &target.tokens,
-            start: points.at(target.start),
-            end: points.at(target.end),
-            text: &target.text,
-        },
-        elements: elements.collect(),
-    }
-}
-
-fn reported<'a>(reported: &'a Reported, points: &CodePoints) -> JsonReported<'a> {
-    let speaker = reported.speaker.as_ref().map(|speaker| JsonSpeaker {
-        span: [speaker.span.start, speaker.span.end],
-        start: points.at(speaker.start),
-        end: points.at(speaker.end),
-        text: &speaker.text,
-    });
-    JsonReported { cue: reported.cue, speaker }
-}
-
-fn line(out: &mut Vec<u8>, writer: &Writer, record: &Record, body: impl Serialize) -> io::Result<()> {
-    let start = out.len();
-    let keep = Kept { names: &writer.keep, values: record.keep };
-    serde_json::to_writer(&mut *out, &Line { id: record.id, file: record.file, body, keep })?;
-    // A copied value may have been written over several lines. JSON has raw line breaks only between its tokens.
-    for byte in &mut out[start..] {
-        *byte = if matches!(*byte, b'\n' | b'\r') { b' ' } else { *byte };
-    }
-    out.push(b'\n');
+    line(out, writer, record, |json| json.raw(r#""error":"#).string(error));
     Ok(())
+}
+
+/// One line: what says where it is from, then `fields`, then the kept columns.
+fn line(out: &mut Vec<u8>, writer: &Writer, record: &Record, fields: impl FnOnce(&mut Json<'_>)) {
+    let json = &mut Json(out);
+    json.raw("{");
+    if let Some(id) = record.id {
+        json.raw(r#""id":"#).copy(id);
+        json.raw(",");
+    }
+    if let Some(file) = record.file {
+        json.raw(r#""file":"#).string(file);
+        json.raw(",");
+    }
+    fields(json);
+    if !record.keep.is_empty() {
+        json.raw(r#","keep":{"#).items(writer.keep.iter().zip(record.keep), |json, (name, value)| {
+            json.string(name);
+            json.raw(":").copy(value.as_deref().unwrap_or(RawValue::NULL));
+        });
+        json.raw("}");
+    }
+    json.raw("}\n");
+}
+
+fn frame(json: &mut Json<'_>, frame: &Frame, points: &CodePoints) {
+    let target = &frame.target;
+    json.raw(r#"{"name":"#).string(&frame.name);
+    json.raw(r#","lu":"#).string(&frame.lu);
+    json.raw(r#","listed":"#).boolean(frame.listed);
+    json.raw(r#","score":"#).score(frame.score);
+    json.raw(r#","event":"#).boolean(frame.event);
+    json.raw(r#","status":"#).string(frame.status.name());
+    json.raw(r#","reported":"#).or_null(frame.reported.as_ref(), |json, each| reported(json, each, points));
+    json.raw(r#","target":{"tokens":"#).list(target.tokens.iter().copied(), Json::number);
+    phrase(json, points.at(target.start), points.at(target.end), &target.text);
+    json.raw(r#"},"elements":"#).list(&frame.elements, |json, each| element(json, each, points));
+    json.raw("}");
+}
+
+fn reported(json: &mut Json<'_>, reported: &Reported, points: &CodePoints) {
+    json.raw(r#"{"cue":"#).number(reported.cue);
+    json.raw(r#","speaker":"#).or_null(reported.speaker.as_ref(), |json, Speaker { span, start, end, text }| {
+        json.raw(r#"{"span":"#).list([span.start, span.end], Json::number);
+        phrase(json, points.at(*start), points.at(*end), text);
+        json.raw("}");
+    });
+    json.raw("}");
+}
+
+fn element(json: &mut Json<'_>, element: &Element, points: &CodePoints) {
+    json.raw(r#"{"name":"#).string(&element.name);
+    json.raw(r#","core":"#).boolean(element.core);
+    json.raw(r#","macrorole":"#).or_null(element.macrorole, |json, role| json.string(role.name()));
+    json.raw(r#","score":"#).score(element.score);
+    json.raw(r#","span":"#).list([element.span.start, element.span.end], Json::number);
+    json.raw(r#","head":"#).number(element.head);
+    phrase(json, points.at(element.start), points.at(element.end), &element.text);
+    json.raw("}");
+}
+
+fn phrase(json: &mut Json<'_>, start: usize, end: usize, text: &str) {
+    json.raw(r#","start":"#).number(start);
+    json.raw(r#","end":"#).number(end);
+    json.raw(r#","text":"#).string(text);
+}
+
+/// Appends JSON to a buffer.
+struct Json<'a>(&'a mut Vec<u8>);
+
+impl Json<'_> {
+    /// Text that is JSON already.
+    #[inline]
+    fn raw(&mut self, json: &str) -> &mut Self {
+        self.0.extend_from_slice(json.as_bytes());
+        self
+    }
+
+    /// A value of the input, which may have been written over several lines. JSON has raw line breaks only between its
+    /// tokens.
+    fn copy(&mut self, value: &RawValue) {
+        self.0.extend(value.get().bytes().map(|byte| if matches!(byte, b'\n' | b'\r') { b' ' } else { byte }));
+    }
+
+    fn string(&mut self, text: &str) {
+        // A fold vectorises, and a search does not.
+        if text.bytes().fold(false, |found, byte| found | (byte < b' ') | (byte == b'"') | (byte == b'\\')) {
+            return self.serialize(text);
+        }
+        self.raw("\"").raw(text).raw("\"");
+    }
+
+    fn number(&mut self, number: impl itoa::Integer) {
+        self.raw(itoa::Buffer::new().format(number));
+    }
+
+    fn boolean(&mut self, value: bool) {
+        self.raw(if value { "true" } else { "false" });
+    }
+
+    fn score(&mut self, score: f32) {
+        self.serialize(rounded(score));
+    }
+
+    fn or_null<T>(&mut self, value: Option<T>, write: impl FnOnce(&mut Self, T)) {
+        match value {
+            Some(value) => write(self, value),
+            None => self.serialize(()),
+        }
+    }
+
+    fn list<T>(&mut self, items: impl IntoIterator<Item = T>, write: impl FnMut(&mut Self, T)) {
+        self.raw("[").items(items, write);
+        self.raw("]");
+    }
+
+    /// Items with commas between them.
+    fn items<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
+        for (number, item) in items.into_iter().enumerate() {
+            if number > 0 {
+                self.raw(",");
+            }
+            write(self, item);
+        }
+    }
+
+    fn serialize(&mut self, value: impl serde::Serialize) {
+        serde_json::to_writer(&mut *self.0, &value).expect("a plain value can always be written to a Vec");
+    }
 }

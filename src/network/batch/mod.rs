@@ -133,12 +133,9 @@ impl Batch {
     /// Adds a sentence, given as each token's word and features, and each token's head.
     pub fn push_sentence(&mut self, tokens: impl IntoIterator<Item = (u32, [u32; FEATURES])>, heads: &[Option<usize>]) {
         self.tokens.push(tokens);
-        let mut edges = Vec::with_capacity(3 * heads.len());
-        for (token, head) in (0..).zip(heads) {
-            edges.push((token, token));
-            edges.extend(head.iter().flat_map(|&head| [(token, head as u32), (head as u32, token)]));
-        }
-        self.tree.append(heads.len(), &mut edges);
+        let arcs = (0..).zip(heads).filter_map(|(token, head)| Some((token, (*head)? as u32)));
+        let loops = (0..heads.len() as u32).map(|token| (token, token));
+        self.tree.append(heads.len(), loops.chain(arcs.flat_map(|(token, head)| [(token, head), (head, token)])));
     }
 
     /// Adds a target to the last sentence.

@@ -41,13 +41,15 @@ pub(super) fn abbreviation(word: &str) -> Option<Abbreviation> {
     Some(match Lower::new(word).as_str() {
         "mr" | "mrs" | "ms" | "messrs" | "mme" | "dr" | "drs" | "prof" | "hon" | "fr" | "msgr" | "gov" | "pres"
         | "lt" | "col" | "maj" | "capt" | "cpt" | "sgt" | "cpl" | "pvt" | "adm" | "cmdr" | "brig" | "supt" | "insp"
-        | "mt" | "vs" | "v" | "cf" | "viz" | "e.g" | "i.e" | "eg" | "ie" | "approx" | "attn" | "p.s"
+        | "mt" | "vs" | "v" | "cf" | "viz" | "e.g" | "i.e" | "eg" | "ie" | "approx" | "attn" | "p.s" | "ps" | "amb" | "asst"
+        | "atty"
         => Abbreviation::Leading,
         "inc" | "corp" | "co" | "ltd" | "bros" | "dept" | "univ" | "assn" | "govt" | "jr" | "sr" | "esq" | "etc"
         | "ect" | "st" | "ave" | "blvd" | "rd" | "ft" | "jan" | "feb" | "apr" | "aug" | "sep" | "sept" | "oct"
         | "nov" | "dec" | "tues" | "thurs" | "calif" | "fla" | "ariz" | "colo" | "conn" | "mich" | "minn" | "okla"
         | "tenn" | "wis" | "ph.d" | "misc" | "incl" | "esp" | "lbs" | "oz" | "sq"
         => Abbreviation::Trailing,
+        "al" if word == "al" => Abbreviation::Trailing,
         "no" | "nos" | "fig" | "figs" | "vol" | "vols" | "p" | "pp" | "ch" | "chap" | "sec" | "art" | "para" | "eq"
         | "ext" | "tel" | "ca" | "c" | "est" | "apt" | "ste" | "rs" | "mar" | "jun" | "jul" | "ref"
         => Abbreviation::BeforeNumber,
@@ -58,18 +60,133 @@ pub(super) fn abbreviation(word: &str) -> Option<Abbreviation> {
     })
 }
 
-/// Whether `word` has a capital that it would have only at the start of a sentence.
+/// The closed classes of English words, none of which are names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Class {
+    Article,
+    Determiner,
+    /// Also the question words, and "there" and "let".
+    Pronoun,
+    Preposition,
+    Conjunction,
+    Auxiliary,
+    Adverb,
+    Interjection,
+}
+
+/// The class of `word`, in any letter case; `None` for nouns, verbs, adjectives and all else.
 #[rustfmt::skip]
+pub(super) fn class(word: &str) -> Option<Class> {
+    Some(match Lower::new(word).as_str() {
+        "the" | "a" | "an" | "his" | "her" | "its" | "our" | "their" | "my" | "your" => Class::Article,
+        "this" | "that" | "these" | "those" | "some" | "many" | "most" | "all" | "both" | "each" | "no" | "one" | "any"
+        | "every" | "few" | "several" | "such" | "another" | "other" | "neither" | "either" | "much"
+        => Class::Determiner,
+        "i" | "he" | "she" | "it" | "we" | "they" | "you" | "there" | "here" | "what" | "why" | "how" | "who" | "where"
+        | "which" | "let" | "nobody" | "nothing" | "none" | "everyone" | "everybody" | "everything" | "someone"
+        | "somebody" | "something" | "anyone" | "anybody" | "anything" | "others"
+        => Class::Pronoun,
+        "in" | "on" | "at" | "for" | "with" | "by" | "from" | "to" | "of" | "after" | "before" | "during" | "despite"
+        | "without" | "within" | "under" | "over" | "about" | "among" | "between" | "into" | "through" | "according"
+        => Class::Preposition,
+        "but" | "and" | "or" | "so" | "yet" | "if" | "when" | "while" | "although" | "though" | "because" | "since"
+        | "as" | "unless" | "until" | "whether"
+        => Class::Conjunction,
+        "is" | "are" | "was" | "were" | "do" | "does" | "did" | "can" | "could" | "would" | "should" | "has" | "have"
+        | "had" | "must" | "might"
+        => Class::Auxiliary,
+        "however" | "then" | "now" | "also" | "still" | "thus" | "meanwhile" | "later" | "not" | "often" | "never"
+        | "always" | "sometimes" | "soon" | "instead" | "perhaps" | "maybe" | "even" | "only" | "just" | "therefore"
+        | "moreover" | "afterwards" | "finally" | "unfortunately" | "very"
+        => Class::Adverb,
+        "please" | "thanks" | "thank" | "yes" | "oh" | "sorry" | "hello" | "hi" | "okay" => Class::Interjection,
+        _ => return None,
+    })
+}
+
+/// Whether `word` has a capital that it would have only at the start of a sentence.
 pub(super) fn opens_sentence(word: &str) -> bool {
-    word.starts_with(char::is_uppercase) && matches!(
+    word.starts_with(char::is_uppercase) && class(word).is_some()
+}
+
+/// Whether `word` needs words before it, even in chat.
+pub(super) fn never_opens_sentence(word: &str) -> bool {
+    matches!(word, "of" | "than" | "per" | "into")
+}
+
+/// Whether English has no word that is spelled like the short `word`: it has no vowel, as "tbsp", or ends in
+/// consonants that end no word, as "intl". Acronyms in capitals do not count.
+pub(super) fn is_unpronounceable(word: &str) -> bool {
+    let lower = Lower::new(word);
+    let is_vowel = |c: char| "aeiouy".contains(c);
+    let ends_badly = match lower.as_str().trim_end_matches('s').as_bytes() {
+        [.., before, last] if !is_vowel(char::from(*before)) && before != last => match last {
+            b'l' => !b"rw".contains(before),
+            b'r' | b'w' | b'v' | b'j' | b'q' => true,
+            b'g' => !b"nr".contains(before),
+            b'd' => !b"lnrw".contains(before),
+            _ => false,
+        },
+        _ => false,
+    };
+    word.len() >= 2 && word.ends_with(char::is_lowercase) && (ends_badly || !lower.as_str().contains(is_vowel))
+}
+
+/// Whether `word` spells a sound, as "Hmm" and "Psst" do with a doubled letter.
+pub(super) fn is_sound(word: &str) -> bool {
+    word.as_bytes().windows(2).any(|pair| pair[0].eq_ignore_ascii_case(&pair[1]))
+}
+
+/// Whether `word` may be the start of a longer one. Those are cut after a consonant, and have no inflection.
+pub(super) fn may_be_truncated(word: &str) -> bool {
+    word.len() <= 5 && !word.ends_with(['a', 'e', 'i', 'o', 'u', 'y', 's']) && !word.ends_with("ing")
+}
+
+/// Whether a letter or a number after `word` is its label, as in "plan B" and "step 2".
+#[rustfmt::skip]
+pub(super) fn takes_label(word: &str) -> bool {
+    matches!(
         Lower::new(word).as_str(),
-        "the" | "a" | "an" | "this" | "that" | "these" | "those" | "there" | "here" | "i" | "he" | "she" | "it"
-        | "we" | "they" | "you" | "his" | "her" | "its" | "our" | "their" | "my" | "your" | "but" | "and" | "or"
-        | "so" | "yet" | "however" | "then" | "now" | "also" | "still" | "thus" | "meanwhile" | "later" | "if"
-        | "when" | "while" | "although" | "though" | "because" | "since" | "as" | "after" | "before" | "in" | "on"
-        | "at" | "for" | "with" | "by" | "from" | "to" | "what" | "why" | "how" | "who" | "where" | "which" | "some"
-        | "many" | "most" | "all" | "both" | "each" | "no" | "not" | "one" | "is" | "are" | "was" | "do" | "does"
-        | "did" | "can" | "could" | "would" | "please" | "thanks" | "thank" | "let"
+        "plan" | "option" | "type" | "grade" | "class" | "group" | "category" | "level" | "phase" | "stage" | "step"
+        | "item" | "number" | "point" | "part" | "page" | "chapter" | "section" | "table" | "figure" | "appendix"
+        | "annex" | "exhibit" | "schedule" | "column" | "row" | "letter" | "size" | "model" | "series" | "version"
+        | "room" | "gate" | "block" | "building" | "terminal" | "platform" | "vitamin" | "hepatitis" | "generation"
+        | "war"
+    )
+}
+
+/// Whether the abbreviation `word`, without its period, is the last word of a name: "Inc.", "Jr.", "et al.".
+pub(super) fn ends_phrase(word: &str) -> bool {
+    matches!(Lower::new(word).as_str(), "al" | "inc" | "corp" | "co" | "ltd" | "jr" | "sr" | "ave" | "blvd" | "rd")
+}
+
+pub(super) fn is_time_of_day(word: &str) -> bool {
+    matches!(Lower::new(word).as_str(), "a.m." | "p.m." | "am" | "pm")
+}
+
+/// Whether the capitalised `word` may go on from a time of day: a day, a month or a time zone.
+#[rustfmt::skip]
+pub(super) fn qualifies_time(word: &str) -> bool {
+    let lower = Lower::new(word);
+    let lower = lower.as_str();
+    !word.contains(char::is_lowercase)
+        || lower.trim_end_matches('s').ends_with("day")
+        || lower.strip_suffix('.').is_some_and(|short| abbreviation(short) != Some(Abbreviation::Leading))
+        || matches!(
+            lower,
+            "january" | "february" | "march" | "april" | "may" | "june" | "july" | "august" | "september" | "october"
+            | "november" | "december" | "eastern" | "central" | "mountain" | "pacific"
+        )
+}
+
+/// Whether `word` is one of the commonest past tenses that do not end in "ed".
+#[rustfmt::skip]
+pub(super) fn is_irregular_past(word: &str) -> bool {
+    matches!(
+        Lower::new(word).as_str(),
+        "said" | "went" | "came" | "got" | "took" | "gave" | "saw" | "made" | "met" | "left" | "found" | "knew" | "told"
+        | "thought" | "became" | "began" | "wrote" | "ran" | "fell" | "rose" | "grew" | "won" | "lost" | "bought"
+        | "sold" | "paid" | "chose" | "fought" | "flew" | "spoke" | "felt" | "kept" | "will"
     )
 }
 
@@ -139,7 +256,18 @@ pub(super) fn is_reporting_verb(word: &str) -> bool {
     matches!(
         Lower::new(word).as_str(),
         "said" | "says" | "asked" | "asks" | "replied" | "cried" | "shouted" | "yelled" | "whispered" | "exclaimed"
-        | "demanded" | "wondered"
+        | "demanded" | "wondered" | "muttered" | "murmured" | "called" | "screamed" | "answered" | "added" | "told"
+        | "thought" | "wrote" | "began" | "snapped" | "hissed"
+    )
+}
+
+/// Whether `word` is what a listener does between two speeches, and so reports neither.
+#[rustfmt::skip]
+pub(super) fn is_gesture(word: &str) -> bool {
+    matches!(
+        word,
+        "nodded" | "shrugged" | "smiled" | "grinned" | "frowned" | "blinked" | "blushed" | "stared" | "turned"
+        | "paused" | "stopped" | "waited" | "hesitated"
     )
 }
 

@@ -8,8 +8,8 @@ use kid::formats::read::{InputFormat, Item, Reader, Settings};
 use kid::formats::record::{Columns, Given};
 use kid::syntax::given::Needs;
 
-const FORMATS: [InputFormat; 7] =
-    [InputFormat::Text, InputFormat::Prose, InputFormat::Lines, InputFormat::Jsonl, InputFormat::Csv, InputFormat::Conllu, InputFormat::Conll];
+const FORMATS: [InputFormat; 11] =
+    [InputFormat::Text, InputFormat::Prose, InputFormat::Lines, InputFormat::Jsonl, InputFormat::Csv, InputFormat::Conllu, InputFormat::Conll, InputFormat::Html, InputFormat::Markdown, InputFormat::Subtitles, InputFormat::Xlsx];
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((&choice, bytes)) = data.split_first() else { return };

@@ -21,8 +21,9 @@ Records out:
 
 Limits:
   Running text without sentence ends is cut into windows of at most 200 tokens.
-  A line, row, array element or paragraph over 64 MiB is a bad record, and so is a
-  given sentence of over 1,024 tokens, or whose given targets × tokens are over 1,048,576.
+  A line, row, array element, paragraph or file of markup over 64 MiB is a bad record,
+  and so is a given sentence of over 1,024 tokens, or whose given targets × tokens are
+  over 1,048,576.
 
 Exit status:
   0    All is parsed, or the reader of the output has gone.

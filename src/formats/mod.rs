@@ -1,5 +1,6 @@
 //! Records in and sentences out, in every format.
 
+mod object;
 #[cfg(feature = "cli")]
 pub mod read;
 pub mod record;

@@ -1,15 +1,10 @@
 //! One JSON record, as the command line, the server and the bindings all read it.
 
-use std::borrow::Cow;
-use std::fmt;
-
-use serde::de::{self, Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use crate::{Error, GivenTarget, Input, MAX_SENTENCE_TOKENS, Result, Tokenized};
-
-/// The most keys or targets in a record. Each takes many times its size in memory.
-const MAX_ENTRIES: usize = 1 << 16;
+use super::object::{Object, bad, is_present, missing, string};
+pub use super::object::{same_name, without_non_finite};
+use crate::{Error, GivenTarget, Input, Result, Tokenized};
 
 /// What a record holds. A bad one still has its `id`, if that could be read.
 #[derive(Debug, Clone)]
@@ -32,22 +27,28 @@ pub enum Given {
     Frames,
 }
 
-/// Which parts of a record to read. Names match in any letter case.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// Which parts of a record to read. Names match in any letter case, and in JSON `a.b` is the key `b` inside `a`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Columns {
-    /// The name of the text.
-    pub text: String,
-    /// The name of the id.
-    pub id: String,
+    /// The name of the text, if the user gave one. That text then wins over `tokens`.
+    pub text: Option<String>,
+    /// The name of the id, if the user gave one.
+    pub id: Option<String>,
     /// The names of the values to copy to the output.
     pub keep: Vec<String>,
     /// How much to take from the gold `frames`.
     pub given: Option<Given>,
 }
 
-impl Default for Columns {
-    fn default() -> Self {
-        Self { text: "text".into(), id: "id".into(), keep: Vec::new(), given: None }
+impl Columns {
+    /// The name of the text.
+    pub fn text_name(&self) -> &str {
+        self.text.as_deref().unwrap_or("text")
+    }
+
+    /// The name of the id.
+    pub fn id_name(&self) -> &str {
+        self.id.as_deref().unwrap_or("id")
     }
 }
 
@@ -59,14 +60,12 @@ impl Record {
 
     /// Reads a record whose keys are named by `columns`.
     pub fn from_json_with(json: &str, columns: &Columns) -> Self {
-        match Object::read(json) {
-            Ok(object) => Self {
-                id: object.get(object.key(&columns.id)).map(on_one_line),
-                kept: columns.keep.iter().map(|name| object.get(object.key(name)).map(on_one_line)).collect(),
-                input: input(&object, columns),
-            },
-            Err(error) => Self::bad(error, columns),
-        }
+        let record = Object::with(json, |object| {
+            let copy = |name: &str| object.column(name).filter(is_present).map(on_one_line);
+            let kept = columns.keep.iter().map(|name| copy(name)).collect();
+            Self { id: copy(columns.id_name()), kept, input: input(object, columns) }
+        });
+        record.unwrap_or_else(|error| Self::bad(error, columns))
     }
 
     /// A record of which nothing could be read.
@@ -75,31 +74,24 @@ impl Record {
     }
 }
 
-/// The keys of a JSON object, in order; `None` for anything else.
-pub fn keys(json: &str) -> Option<Vec<String>> {
-    Some(Object::read(json).ok()?.0.into_iter().map(|(key, _)| key.0.into_owned()).collect())
-}
-
 /// The input for a row's text. A blank one is still a sentence, so that rows stay aligned.
 pub fn row_text(text: String) -> Input {
     if text.trim().is_empty() { Input::Line(text) } else { Input::Text(text) }
 }
 
-/// Whether two column names are the same, but for letter case and white space around them.
-pub fn same_name(a: &str, b: &str) -> bool {
-    a.trim().chars().flat_map(char::to_lowercase).eq(b.trim().chars().flat_map(char::to_lowercase))
-}
-
 fn input(record: &Object, columns: &Columns) -> Result<Input> {
-    let text_key = record.key(&columns.text);
-    let text = record.string(text_key)?;
+    let name = columns.text_name();
+    // A null text is an empty one.
+    let text = record.column(name).map(|value| string(name, value).map(Option::unwrap_or_default)).transpose()?;
+    if columns.text.is_some() && columns.given.is_none() {
+        return text.map(row_text).ok_or_else(|| bad(format!("the record has no {name:?}{}", record.listing())));
+    }
     let Some(tokens) = record.strings("tokens")? else {
         return match text {
             _ if record.get("targets").is_some() => Err(bad("\"targets\" needs \"tokens\", which they index")),
             _ if columns.given.is_some() => Err(bad("gold frames need \"tokens\", which they index")),
             Some(text) => Ok(row_text(text)),
-            None if record.entry(text_key).is_some() => Ok(row_text(String::new())),
-            None => Err(bad(format!("the record has neither {:?} nor \"tokens\"{}", columns.text, record.listing()))),
+            None => Err(bad(format!("the record has neither {name:?} nor \"tokens\"{}", record.listing()))),
         };
     };
     let targets = match columns.given {
@@ -137,184 +129,15 @@ fn gold_target(frame: &Object, given: Given) -> Result<GivenTarget> {
     Ok(GivenTarget { tokens: target.indices()?, lu: frame.string("lu")?, frame: name })
 }
 
-fn bad(message: impl Into<String>) -> Error {
-    Error::Input(message.into())
-}
-
-fn missing(name: &str) -> Error {
-    bad(format!("{name:?} is missing"))
-}
-
-/// The caller knows the record's line, and the JSON parser counts from the record's start, so this shows the place.
-fn not_json(json: &str, error: &serde_json::Error) -> Error {
-    let fault = fault(error);
-    let line = json.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
-    match line.get(error.column().saturating_sub(1)..).filter(|rest| !rest.is_empty()) {
-        _ if error.is_eof() => bad("not valid JSON: the record is cut short"),
-        Some(rest) => bad(format!("not valid JSON: {fault} at: {}", excerpt(rest))),
-        None => bad(format!("not valid JSON: {fault}")),
-    }
-}
-
-fn fault(error: &serde_json::Error) -> String {
-    error.to_string().split(" at line ").next().unwrap_or_default().to_owned()
-}
-
-/// The start of a value, for a message.
-fn excerpt(json: &str) -> String {
-    const LONGEST: usize = 40;
-    let mut words = json.split_whitespace().flat_map(|word| word.chars().chain([' '])).filter(|c| !c.is_control());
-    let start: String = words.by_ref().take(LONGEST).collect();
-    format!("{}{}", start.trim_end(), if words.next().is_some() { "..." } else { "" })
-}
-
 /// JSON has line breaks only between its tokens, so they can go.
 fn on_one_line(value: &RawValue) -> Box<RawValue> {
     let line = value.get().split(['\n', '\r']).map(str::trim).collect();
     RawValue::from_string(line).unwrap_or_else(|_| value.to_owned())
 }
 
-/// A JSON object whose values are read only when they are asked for.
-struct Object<'a>(Vec<(Text<'a>, &'a RawValue)>);
-
-impl<'a> Object<'a> {
-    fn read(json: &'a str) -> Result<Self> {
-        serde_json::from_str(json).map_err(|error| match serde_json::from_str::<&RawValue>(json) {
-            Ok(value) if value.get().starts_with('{') => bad(fault(&error)),
-            Ok(_) => bad(format!("expected a JSON object; found {}", excerpt(json))),
-            Err(error) => not_json(json, &error),
-        })
-    }
-
-    /// How this object spells a column's name. The exact name wins over one in another case.
-    fn key<'b>(&'b self, column: &'b str) -> &'b str {
-        let mut keys = self.0.iter().map(|(key, _)| &*key.0);
-        if self.entry(column).is_some() { column } else { keys.find(|key| same_name(key, column)).unwrap_or(column) }
-    }
-
-    /// Of two entries with one name, the later stands.
-    fn entry(&self, name: &str) -> Option<&'a RawValue> {
-        self.0.iter().rfind(|(key, _)| key.0 == name).map(|&(_, value)| value)
-    }
-
-    fn get(&self, name: &str) -> Option<&'a RawValue> {
-        self.entry(name).filter(|value| value.get() != "null")
-    }
-
-    fn listing(&self) -> String {
-        let keys: Vec<_> = self.0.iter().take(20).map(|(key, _)| format!("{:?}", excerpt(&key.0))).collect();
-        if keys.is_empty() { String::new() } else { format!("; its keys are {}", keys.join(", ")) }
-    }
-
-    fn value<T: Deserialize<'a>>(&self, name: &str, wanted: &str) -> Result<Option<T>> {
-        let read = |value: &'a RawValue| {
-            serde_json::from_str(value.get())
-                .map_err(|_| bad(format!("{name:?} must be {wanted}; found {}", excerpt(value.get()))))
-        };
-        self.get(name).map(read).transpose()
-    }
-
-    fn string(&self, name: &str) -> Result<Option<String>> {
-        Ok(self.value::<Text>(name, "a string")?.map(|text| text.0.into_owned()))
-    }
-
-    /// Counts a list's entries without holding them.
-    fn length(&self, name: &str, wanted: &str) -> Result<usize> {
-        Ok(self.value::<Vec<de::IgnoredAny>>(name, wanted)?.map_or(0, |entries| entries.len()))
-    }
-
-    /// A list with an entry for each token.
-    fn list<T: Deserialize<'a>>(&self, name: &str, wanted: &str) -> Result<Option<Vec<T>>> {
-        let length = self.length(name, wanted)?;
-        if length > MAX_SENTENCE_TOKENS {
-            return Err(bad(format!(
-                "{name:?} has {length} entries, over the limit of {MAX_SENTENCE_TOKENS} tokens in a sentence; \
-                 give it as \"text\", which is split"
-            )));
-        }
-        self.value(name, wanted)
-    }
-
-    fn strings(&self, name: &str) -> Result<Option<Vec<String>>> {
-        let texts = self.list::<Text>(name, "a list of strings")?;
-        Ok(texts.map(|texts| texts.into_iter().map(|text| text.0.into_owned()).collect()))
-    }
-
-    fn indices(&self) -> Result<Vec<usize>> {
-        self.list("tokens", "a list of token indices, from 0")?.ok_or_else(|| missing("tokens"))
-    }
-
-    fn objects<T>(&self, name: &str, read: impl Fn(&Object) -> Result<T>) -> Result<Option<Vec<T>>> {
-        const WANTED: &str = "a list of objects";
-        let each = |(at, value): (usize, &RawValue)| {
-            let entry = Object::read(value.get()).and_then(|object| read(&object));
-            entry.map_err(|error| bad(format!("{name}[{at}]: {error}")))
-        };
-        if self.length(name, WANTED)? > MAX_ENTRIES {
-            return Err(bad(format!("{name:?} is over the limit of {MAX_ENTRIES} entries")));
-        }
-        let values = self.value::<Vec<&RawValue>>(name, WANTED)?;
-        values.map(|values| values.into_iter().enumerate().map(each).collect()).transpose()
-    }
-}
-
-impl<'de> Deserialize<'de> for Object<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Entries;
-        impl<'de> de::Visitor<'de> for Entries {
-            type Value = Object<'de>;
-
-            fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-                out.write_str("an object")
-            }
-
-            fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                let entries = std::iter::from_fn(|| map.next_entry().transpose()).take(MAX_ENTRIES + 1);
-                let entries: Vec<_> = entries.collect::<Result<_, _>>()?;
-                if entries.len() > MAX_ENTRIES {
-                    return Err(de::Error::custom(format!("an object is over the limit of {MAX_ENTRIES} keys")));
-                }
-                Ok(Object(entries))
-            }
-        }
-        deserializer.deserialize_map(Entries)
-    }
-}
-
-/// A JSON string. Half a surrogate pair, as in a message cut in the middle of an emoji, becomes one U+FFFD, so that
-/// the record is kept and its offsets stay right.
-struct Text<'a>(Cow<'a, str>);
-
-impl<'de> Deserialize<'de> for Text<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Wtf8;
-        impl<'de> de::Visitor<'de> for Wtf8 {
-            type Value = Text<'de>;
-
-            fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-                out.write_str("a string")
-            }
-
-            fn visit_borrowed_bytes<E: de::Error>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
-                Ok(Text(String::from_utf8_lossy(bytes)))
-            }
-
-            fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-                const SURROGATE_LEAD: u8 = 0xed;
-                let mut text = String::with_capacity(bytes.len());
-                for chunk in bytes.utf8_chunks() {
-                    text.push_str(chunk.valid());
-                    text.extend((chunk.invalid() == [SURROGATE_LEAD]).then_some(char::REPLACEMENT_CHARACTER));
-                }
-                Ok(Text(text.into()))
-            }
-        }
-        deserializer.deserialize_bytes(Wtf8)
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use super::super::object::MAX_ENTRIES;
     use super::*;
 
     fn id(record: &Record) -> Option<&str> {
@@ -343,6 +166,30 @@ mod tests {
     }
 
     #[test]
+    fn a_named_column_wins_over_tokens_and_may_be_nested() {
+        let json = r#"{"text": "a", "tokens": ["b"], "targets": [], "Post": {"Body": "c", "x.y": {"z": "d"}, "n": "e"},
+                       "post.n": "f", "turns": [{"said": "g"}, "h"], "gone": null}"#;
+        let read = |name: &str| {
+            let columns = Columns { text: Some(name.into()), id: Some("post.body".into()), ..Columns::default() };
+            Record::from_json_with(json, &columns)
+        };
+        let names = ["text", "post.body", "post.x.y.z", "post.n", "turns.0.said", "turns.1"];
+        for (name, text) in names.into_iter().zip(["a", "c", "d", "f", "g", "h"]) {
+            assert_eq!((id(&read(name)), &read(name).input), (Some("\"c\""), &Ok(Input::Text(text.into()))), "{name}");
+        }
+        assert_eq!(read("gone.body").input, Ok(Input::Line(String::new())));
+        assert!(["summary", "post.title", "turns.2", "text.a"].iter().all(|name| read(name).input.is_err()));
+    }
+
+    #[test]
+    fn pythons_non_finite_numbers_are_null() {
+        let json = r#"{"id": NaN, "a": [Infinity, -Infinity, -1], "text": "\\\" NaN -Infinity"}"#;
+        let record = Record::from_json_with(json, &Columns { keep: vec!["a".into()], ..Columns::default() });
+        assert_eq!((id(&record), record.kept[0].as_ref().unwrap().get()), (None, "[null, null, -1]"));
+        assert_eq!(record.input, Ok(Input::Text("\\\" NaN -Infinity".into())));
+    }
+
+    #[test]
     fn gold_frames_are_taken_only_as_far_as_asked() {
         let json = r#"{"text": "x", "tokens": ["Go"], "heads": [-1],
                        "frames": [{"name": "Motion", "lu": "go.v", "target": {"tokens": [0]}}]}"#;
@@ -362,7 +209,7 @@ mod tests {
     fn a_bad_record_names_its_fault() {
         for (json, fault) in [
             (r#"{"text": "#, "not valid JSON"),
-            (r#"{"text": NaN}"#, "expected value at: NaN}"),
+            (r#"{"text": None}"#, "expected value at: None}"),
             (&format!("{{{}\"text\": \"\"}}", "\"a\": 1,".repeat(MAX_ENTRIES)), "limit of 65536 keys"),
             (&format!("{{\"tokens\": [], \"targets\": {:?}}}", [0_u8; MAX_ENTRIES + 1]), "limit of 65536 entries"),
             (r#"["a"]"#, "expected a JSON object"),

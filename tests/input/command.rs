@@ -100,6 +100,7 @@ fn a_bad_record_gets_a_line_and_a_message_and_the_run_goes_on() {
 fn a_run_that_cannot_start_names_the_cause_and_writes_nothing() {
     let desk =
         Desk::with(&[("a.txt", b"Go."), ("a.csv", b"stars,review\n5,Good.\n"), ("a.pdf", b"%PDF-1.7"), ("in/b", b"")]);
+    desk.write("a.json", br#"{"id": NaN, "post": {"body": "Go."}}"#);
     for (args, cause) in [
         ("a.txt b.txt", "b.txt: there is no such file"),
         ("corpos", "did you mean \"corpus\""),
@@ -107,6 +108,7 @@ fn a_run_that_cannot_start_names_the_cause_and_writes_nothing() {
         ("a.txt a.pdf", "a.pdf: a PDF is not text"),
         ("a.txt a.csv --format csv", "\"stars\", \"review\""),
         ("a.csv --column review --keep date", "no column \"date\""),
+        ("a.json --column post.title", "\"id\", \"post.body\""),
         ("a.txt --column review", "--input-format"),
         ("a.txt --encoding klingon", "windows-1252"),
         ("a.txt --threads 0", "--threads"),
@@ -125,7 +127,7 @@ fn a_run_that_cannot_start_names_the_cause_and_writes_nothing() {
     ] {
         desk.run(args).assert_refused(cause);
     }
-    assert_eq!((desk.read("a.txt").as_deref(), fs::read_dir(desk.0.path()).unwrap().count()), (Some("Go."), 4));
+    assert_eq!((desk.read("a.txt").as_deref(), fs::read_dir(desk.0.path()).unwrap().count()), (Some("Go."), 5));
 }
 
 #[test]
@@ -159,6 +161,24 @@ fn links_in_a_folder_are_followed_but_not_in_a_circle() {
     let run = desk.run("in");
     assert_eq!(run.fields(&["file", "text"]), json!([["in/a", "Go."], ["in/b/b", "Stay."], ["in/d", null]]));
     assert!(run.stderr.contains("skipped in/c: it links to a folder"), "{}", run.stderr);
+}
+
+#[test]
+fn a_structured_file_that_is_read_as_text_gets_one_warning_unless_the_format_is_named() {
+    let desk = Desk::with(&[("in/a.md", b"# Go"), ("in/b.MD", b"# Stay"), ("a.eml", b"To: Ann"), ("a.tab", b"a\tb")]);
+    for (args, hint) in [("in", "--input-format markdown"), ("a.eml", "mail"), ("a.tab", "--input-format csv")] {
+        let run = desk.run(args);
+        assert!(
+            run.status == Some(0) && run.stderr.lines().count() == 1 && run.stderr.contains(hint),
+            "{}",
+            run.stderr
+        );
+    }
+    assert_eq!(desk.run("in --input-format prose").stderr, "");
+    assert_eq!(
+        desk.run("in --input-format markdown").fields(&["id", "text"]),
+        json!([["a.md", "Go"], ["b.MD", "Stay"]])
+    );
 }
 
 #[test]
@@ -228,4 +248,18 @@ fn what_is_written_reads_back_as_the_same_parse() {
         desk.run("out.csv --input-format csv").lines().iter().map(|line| line["text"].clone()).collect::<Vec<_>>();
     texts.dedup();
     assert_eq!(texts, ["She gave the #1 plan up", "Zoë left New York _"]);
+}
+
+#[test]
+fn no_modules_of_the_command_depend_on_each_other() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/src/cli/parse");
+    let mut left: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    // A module that uses none of those left is in no circle.
+    while let Some(at) = left.iter().position(|path| {
+        let source = fs::read_to_string(path).unwrap();
+        left.iter().all(|other| !source.contains(&format!("use super::{}:", other.file_stem().unwrap().display())))
+    }) {
+        left.swap_remove(at);
+    }
+    assert!(left.is_empty(), "{left:?}");
 }

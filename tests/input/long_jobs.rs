@@ -130,7 +130,7 @@ fn an_input_that_shrinks_during_the_run_is_an_error() {
 #[test]
 #[cfg(target_os = "linux")]
 fn output_that_repeats_a_huge_cell_in_every_row_is_not_held_in_memory() {
-    let table = format!("text,note\n{},{}\n", story(40, " "), "x".repeat(4 << 20));
+    let table = format!("text,note\n{},{}\n", "Zoë sold 2 goats and ".repeat(12), "x".repeat(8 << 20));
     let desk = Desk::with(&[("in.csv", table.as_bytes())]);
     let run = run_limited(&desk, "-d 400000", "in.csv --keep note --threads 1 --format csv -o /dev/null");
     assert_eq!(run.status, Some(0), "{}", run.stderr);

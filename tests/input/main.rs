@@ -3,6 +3,8 @@
 
 mod command;
 mod long_jobs;
+mod markup;
 mod properties;
 mod readers;
 mod syntax;
+mod workbooks;

@@ -17,7 +17,7 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 /// Any characters, among the words and marks that the rules look for.
 pub fn text(parts: std::ops::Range<usize>) -> impl Strategy<Value = String> {
     const PARTS: &str = " | | | |\n|\r\n|\n\n|\t|.|. |...|!|?|,|;|'|’|\"|“|”|(|)|-|—|/|@|#|:)|The|we|sold|Dr|J|U.S|No|n't|'s|\
-                         cannot|5|90|pm|555-0199|http://|www.|e|\u{ad}|\u{200d}|\u{301}|👍|🇳|-LRB-|\0";
+                         cannot|5|90|pm|555-0199|http://|www.|e|\u{ad}|\u{200d}|\u{301}|👍|🇳|-LRB-|\0|[|]|1.|•|tbsp";
     let known = select(PARTS.split('|').collect::<Vec<_>>()).prop_map(String::from);
     vec(prop_oneof![9 => known, 1 => any::<char>().prop_map(String::from)], parts).prop_map(|parts| parts.concat())
 }
@@ -52,7 +52,7 @@ proptest! {
     #[test]
     fn no_bytes_make_a_reader_panic(parts in vec(prop_oneof![
         9 => select(&b"\n\n\r\t,;\"\"\\[]{}:#1 _"[..]).prop_map(|byte| vec![byte]),
-        2 => select(&["text", "id,text\n", "\"text\":", "\"tokens\":", "\t_\t_\t_\t_"][..]).prop_map(Vec::from),
+        2 => select(&["text", "id,text\n", "\"text\":", "\"tokens\":", "\t_\t_\t_\t_", "<p hidden>", "</p>", "<v ", "0:1 --> 0:2", "NaN"][..]).prop_map(Vec::from),
         1 => any::<u8>().prop_map(|byte| vec![byte]),
     ], 0..40)) {
         for format in <InputFormat as clap::ValueEnum>::value_variants() {

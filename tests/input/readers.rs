@@ -29,11 +29,11 @@ pub fn pieces(bytes: impl Read, format: InputFormat) -> Vec<Piece> {
 }
 
 /// Each record as `id=text`, or `id!` if it is bad.
-fn shown(bytes: impl AsRef<[u8]>, format: InputFormat) -> Vec<String> {
+pub fn shown(bytes: impl AsRef<[u8]>, format: InputFormat) -> Vec<String> {
     pieces(bytes.as_ref(), format).iter().map(show).collect()
 }
 
-fn show(piece: &Piece) -> String {
+pub fn show(piece: &Piece) -> String {
     match &piece.input {
         Ok(Input::Text(text) | Input::Line(text)) => format!("{}={text}", piece.label.id),
         Ok(Input::Tokens(sentence)) => format!("{}={}", piece.label.id, sentence.tokens.join("|")),
@@ -51,6 +51,10 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
+fn zstd(bytes: &[u8]) -> Vec<u8> {
+    ruzstd::encoding::compress_to_vec(bytes, ruzstd::encoding::CompressionLevel::Fastest)
+}
+
 /// Gives a byte at a time, as a slow pipe may.
 pub struct Trickle<'a>(pub &'a [u8]);
 
@@ -66,6 +70,8 @@ fn the_extension_names_the_format() {
         ("a.TSV", Some(InputFormat::Csv)),
         ("a.b.ndjson.GZ", Some(InputFormat::Jsonl)),
         ("a.conllu", Some(InputFormat::Conllu)),
+        ("a.srt.zst", Some(InputFormat::Subtitles)),
+        ("a.md", None),
         ("csv", None),
         ("a.txt.gz", None),
     ] {
@@ -86,7 +92,9 @@ fn every_encoding_and_line_end_gives_the_same_lines() {
             encoding_rs::WINDOWS_1252.encode(&text).0.into_owned(),
         ] {
             let (start, rest) = bytes.split_at(5);
-            for bytes in [gzip(&bytes), [gzip(start), gzip(rest)].concat(), bytes] {
+            let skipped_frame = b"\x50\x2a\x4d\x18\x01\0\0\0x".to_vec();
+            let frames = [skipped_frame, zstd(start), zstd(rest)].concat();
+            for bytes in [gzip(&bytes), [gzip(start), gzip(rest)].concat(), zstd(&bytes), frames, bytes] {
                 assert_eq!(shown(&bytes, InputFormat::Text), ["1=Zoë’s €5", "3=Go."]);
                 let trickled: Vec<_> = pieces(Trickle(&bytes), InputFormat::Lines).iter().map(show).collect();
                 assert_eq!(trickled, ["1=Zoë’s €5", "2=", "3=Go."]);
@@ -110,13 +118,43 @@ fn a_named_encoding_is_used() {
 }
 
 #[test]
-fn binary_files_are_refused_but_a_stray_nul_is_not() {
+fn a_binary_file_is_refused_by_its_name_but_text_that_starts_alike_is_not() {
     let settings = Settings::default();
-    let open = |bytes: &'static [u8]| Reader::open(bytes, InputFormat::Text, &settings, false).err();
-    for bytes in [&b"%PDF-1.4\n"[..], b"PK\x03\x04", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"W\0e\0 \0g\0o\0"] {
-        assert!(matches!(open(bytes), Some(ReadError::NotText(_))), "{bytes:?}");
+    let refusal = |bytes: &[u8]| match Reader::open(bytes, InputFormat::Text, &settings, false) {
+        Err(ReadError::NotText(why)) => Some(why),
+        _ => None,
+    };
+    for (bytes, name) in [
+        (&b"%PDF-1.4\n"[..], "PDF"),
+        (b"PK\x03\x04", "ZIP"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "PNG"),
+        (b"PAR1\x15\x04\x15\x10 and many letters in its first column", "Parquet"),
+        (b"BZh91AY&SY\xc1\xc0", "bzip2"),
+        (b"\xfd7zXZ\0\0\x04", "XZ"),
+        (b"SQLite format 3\0\x10\0\x01\x01", "SQLite"),
+        (&gzip(b"PAR1\x15\x04"), "Parquet"),
+        (b"\x80\x04\x95\x10\0\0\0\0\0\0\0", "binary"),
+        (b"W\0e\0 \0g\0o\0", "utf-16le"),
+        (b"\0W\0e\0 \0g\0o", "utf-16be"),
+    ] {
+        let why = refusal(bytes).unwrap_or_default();
+        assert!(why.contains(name) && why.contains("UTF-16") == name.starts_with("utf"), "{name}: {why}");
     }
-    assert!(open(b"We sold the farm.\0\nThey bought it.\n").is_none());
+    for text in [&b"We sold the farm.\0\nThey bought it.\n"[..], b"PAR1 is a protein.", b"The free caf\xe9", b"MZ won."]
+    {
+        assert_eq!(refusal(text), None);
+    }
+}
+
+#[test]
+fn a_damaged_zstd_file_ends_in_a_bad_record() {
+    let packed = zstd(b"We left.\nThey stayed.\n");
+    let mut wrong_sum = packed.clone();
+    *wrong_sum.last_mut().unwrap() ^= 1;
+    for second in [&packed[..packed.len() - 6], &wrong_sum] {
+        let records = shown([&packed, second].concat(), InputFormat::Text);
+        assert!(records[1] == "2=They stayed." && records.last().unwrap().ends_with('!'), "{records:?}");
+    }
 }
 
 #[test]
@@ -133,7 +171,20 @@ fn wrapped_text_gets_one_warning_and_chat_gets_none() {
     assert_eq!(warnings(wrapped.repeat(3)), [Warning::HardWrapped]);
     assert_eq!(warnings("are you coming tonight\nyes after work\nok see you there\n".repeat(3)), []);
     assert_eq!(warnings("Farmer Sells His Horse\nMayor Opens New Bridge\n".repeat(3)), []);
-    assert_eq!(warnings("{\"text\": \"Go.\"}\n"), [Warning::LooksLikeJson]);
+}
+
+#[test]
+fn text_that_starts_like_a_structured_file_gets_a_warning() {
+    for (text, wanted) in [
+        ("{\"text\": \"Go.\"}\n", "JSON"),
+        ("[\n  {\n    \"text\"", "JSON"),
+        ("\n<!DOCTYPE html>", "HTML"),
+        ("{\\rtf1\\ansi Go.}", "RTF"),
+        ("1\r\n00:00:01,000 --> 00:00:02,000\r\nGo.", "subtitles"),
+    ] {
+        assert!(matches!(warnings(text)[..], [Warning::Structured { kind, .. }] if kind == wanted), "{text}");
+    }
+    assert_eq!(warnings("[APPLAUSE] <3 {sic}"), []);
 }
 
 #[test]
@@ -181,6 +232,8 @@ fn tables_are_read_as_spreadsheets_save_them() {
         "sep=;\r\nText ;ID\r\n\"Go, \"\"now\"\"\";07\r\n;\r\n;08",
         "id\ttext\t\r07\tGo, \"now\"\t\r\r08\r",
         "```csv\nid,text\n07,\"Go, \"\"now\"\"\"\n08,\n```\n",
+        "id,text\r\r\n07,\"Go, \"\"now\"\"\"\r\r\n08,\r\r\n",
+        "Text\nid,text\n07,\"Go, \"\"now\"\"\"\n08,\n",
         "id|text\n07|Go, \"now\"\n   \n08|\n",
         "Survey, 2026\nColumn,text\n\n\"id\", \"text\"\n07, \"Go, \"\"now\"\"\"\n08, \n",
         "\"first\nnote\",id,text\n\"a\n\nb\",07,\"Go, \"\"now\"\"\"\n,08,\n",
@@ -203,9 +256,52 @@ fn odd_quotes_cost_at_most_their_own_row() {
 
 #[test]
 fn a_missing_column_lists_the_header_and_no_data_cell_stands_in() {
-    let table = "My posts\nkind,body\nphoto,Look.\ntext,Hello.\nphoto,Again.\n";
-    let message = read_with(table.as_bytes(), InputFormat::Csv, &Settings::default()).unwrap_err().to_string();
-    assert!(message.ends_with("\"kind\", \"body\""), "{message}");
+    for end in ["\n", "\r\r\n", "\n\n"] {
+        for table in [
+            "My posts\nkind,body\nphoto,Look.\ntext,Hello.\nphoto,Again.\n",
+            "kind,body\ntext,Hello\n",
+            "lang,kind,body\nen,photo,Look.\nid,text,She won.\n",
+            "lang,kind,body\nen,text,Hi\nid,text,Hello\n",
+            ",kind,body\n0,text,Hello\n",
+            "kind\tbody\nphoto\tLook, text, more\n",
+        ] {
+            let table = table.replace('\n', end);
+            let message = read_with(table.as_bytes(), InputFormat::Csv, &Settings::default()).unwrap_err().to_string();
+            assert!(message.ends_with("\"kind\", \"body\""), "{table:?}: {message}");
+        }
+    }
+}
+
+#[test]
+fn a_data_row_never_beats_the_header() {
+    for end in ["\n", "\r\r\n"] {
+        let table = "lang,kind,text\nid,text,Hello\nen,photo,Look\n".replace('\n', end);
+        assert_eq!(shown(&table, InputFormat::Csv), ["1=Hello", "2=Look"]);
+        assert_eq!(pieces(table.as_bytes(), InputFormat::Csv)[1].line, 3);
+    }
+    let (pieces, warnings) = read_with(&b"By,Ann\nid,text\n1,Go."[..], InputFormat::Csv, &Settings::default()).unwrap();
+    assert_eq!((show(&pieces[0]).as_str(), &warnings[..]), ("\"1\"=Go.", &[Warning::RowsAboveHeader][..]));
+}
+
+#[test]
+fn a_quotation_that_swallows_rows_gets_a_warning_and_a_cell_of_several_lines_gets_none() {
+    let warnings = |table: &str| read_with(table.as_bytes(), InputFormat::Csv, &Settings::default()).unwrap().1;
+    for separator in [",", "\t", ";"] {
+        let swallowing = "id|text\n1|\"We left, she said.\n2|Go.\n3|Then it rained.\"\n4|Stay.\n";
+        assert_eq!(warnings(&swallowing.replace('|', separator)), [Warning::QuoteSpansRows(4)]);
+        for sound in ["id|text\n1|\"Dear Ann,\nwell, it cost 1,500;\nBo\"\n", "text|id\n\"We\nleft.\"|1\n"] {
+            assert_eq!(warnings(&sound.replace('|', separator)), []);
+        }
+    }
+}
+
+#[test]
+fn rows_that_each_leave_a_quote_open_are_each_one_record() {
+    // So many that reading on from each of them to the end would never finish.
+    let table = format!("n,text\n{}1,\"a\"b\n2,\"Go\nhome.\"\n", "b\",\"c\n".repeat(100_000));
+    let records = shown(table, InputFormat::Csv);
+    assert!(records[..100_000].iter().all(|record| record.ends_with('!')));
+    assert_eq!(records[100_000..], ["100001=\"a\"b", "100002=Go\nhome."]);
 }
 
 const CONLLU: &str = "# newdoc\n\n# sent_id = s=1\n1-2\tDon't\t_\t_\t_\t_\t_\t_\t_\t_\n\
@@ -227,6 +323,7 @@ fn conllu_gives_lemmas_and_penn_tags_and_heads_only_on_request() {
         assert_eq!(first.heads, conllu_heads.then(|| vec![Some(2), Some(2), None]));
         assert_eq!((&second.lemmas, &second.pos), (&None, &None));
     }
+    assert_eq!(shown(CONLLU, InputFormat::Conll), shown(CONLLU, InputFormat::Conllu));
     assert_eq!(shown(CONLLU.replace("\tRB", ""), InputFormat::Conllu), ["\"s=1\"!", "10=New York"]);
 }
 

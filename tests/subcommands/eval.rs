@@ -43,6 +43,20 @@ fn the_model_scores_as_its_own_output_does_in_every_format() {
 }
 
 #[test]
+fn open_sesames_columns_are_gold_too() {
+    let folder = Folder::new();
+    let given = folder.write("given.jsonl", GOLD.replace(r#"["Hm"]"#, r#"["Hm"], "frames": []"#).as_str());
+    let [jsonl, conll] = ["jsonl", "conll"].map(|format| {
+        let gold = folder.write(format, &output(&[&given, "--given", "frames", "--format", format, "--device", "cpu"]));
+        json_output(&["eval", &gold, "--device", "cpu"])
+    });
+    assert_eq!(conll["targets"], 2);
+    for figure in ["frame_accuracy", "argument_f1", "full_f1", "end_to_end_f1"] {
+        assert_eq!(conll[figure], jsonl[figure], "{figure}");
+    }
+}
+
+#[test]
 fn a_bad_gold_file_is_refused_with_its_line() {
     let folder = Folder::new();
     for (text, cause) in [

@@ -137,9 +137,8 @@ fn read_file(args: &Args, path: &Path, records: &mut Vec<Located>) -> Result<(),
             "--given is for jsonl or conll input; if that is what it is, give --input-format".into(),
         ));
     }
-    let usual = Columns::default();
-    let columns = Columns { text: args.column.clone().unwrap_or(usual.text), given: args.given, ..usual };
-    let settings = Settings { columns, ..Settings::default() };
+    let columns = Columns { text: args.column.clone(), given: args.given, ..Columns::default() };
+    let settings = Settings { columns, format_named: args.input_format.is_some(), ..Settings::default() };
     let piped = path == Path::new("-");
     let bytes: Box<dyn Read> = if piped { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     let name = path.to_string_lossy();

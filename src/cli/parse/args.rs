@@ -15,7 +15,7 @@ use crate::{Lexicon, Model, Options, Parser};
 pub struct Args {
     /// Files or folders to parse [default: standard input, also named -]
     ///
-    /// Files may be gzipped. A folder is read recursively, in sorted order, without names that start with a dot.
+    /// Files may be compressed with gzip or zstd. A folder is read recursively, in sorted order, without names that start with a dot.
     pub paths: Vec<PathBuf>,
 
     #[command(flatten)]
@@ -40,13 +40,15 @@ pub struct InputArgs {
 
     /// How the input is laid out
     ///
-    /// By default each file's extension decides, in any case, after .gz. Other files and standard input are text, and
+    /// By default each file's extension decides, in any case, before .gz or .zst. Other files and standard input are text, and
     /// other files of a folder are prose. In text, lines and jsonl, each line is answered as soon as it is complete,
     /// so a pipe works as a dialogue.
     #[arg(long, value_name = "FORMAT", ignore_case = true)]
     pub input_format: Option<InputFormat>,
 
     /// The column or JSON key with the text, in any letter case [default: text]
+    ///
+    /// a.b names the key b inside the key a. A key that is named wins over a record's tokens.
     #[arg(long, value_name = "NAME")]
     pub column: Option<String>,
 
@@ -57,6 +59,10 @@ pub struct InputArgs {
     /// Copy these columns or JSON keys to the output
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub keep: Vec<String>,
+
+    /// The sheet of an xlsx workbook [default: the first visible one that has the columns]
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
 
     /// The input's encoding, such as shift_jis or utf-16le
     ///
@@ -152,15 +158,14 @@ pub struct OutputArgs {
 
 impl InputArgs {
     pub fn settings(&self) -> Settings {
-        let usual = Columns::default();
         let mut keep: Vec<String> = Vec::new();
         for name in self.keep.iter().map(|name| name.trim()) {
             keep.extend((!name.is_empty() && !keep.iter().any(|kept| kept == name)).then(|| name.to_owned()));
         }
-        let (text, id) = (self.column.clone().unwrap_or(usual.text), self.id_column.clone().unwrap_or(usual.id));
         Settings {
-            columns: Columns { text, id, keep, given: self.given },
-            id_named: self.id_column.is_some(),
+            columns: Columns { text: self.column.clone(), id: self.id_column.clone(), keep, given: self.given },
+            format_named: self.input_format.is_some(),
+            sheet: self.sheet.clone(),
             encoding: self.encoding,
             conllu_heads: self.conllu_heads,
         }
@@ -168,11 +173,12 @@ impl InputArgs {
 
     /// The flags that were given and mean something only in some formats, each with those formats.
     pub fn format_flags(&self) -> impl Iterator<Item = (&'static str, &'static [InputFormat])> {
-        use InputFormat::{Conll, Conllu, Csv, Jsonl};
-        let flags: [(_, _, &[_]); 5] = [
-            (self.column.is_some(), "--column", &[Csv, Jsonl]),
-            (self.id_column.is_some(), "--id-column", &[Csv, Jsonl]),
-            (!self.keep.is_empty(), "--keep", &[Csv, Jsonl]),
+        use InputFormat::{Conll, Conllu, Csv, Jsonl, Xlsx};
+        let flags: [(_, _, &[_]); 6] = [
+            (self.column.is_some(), "--column", &[Csv, Xlsx, Jsonl]),
+            (self.id_column.is_some(), "--id-column", &[Csv, Xlsx, Jsonl]),
+            (!self.keep.is_empty(), "--keep", &[Csv, Xlsx, Jsonl]),
+            (self.sheet.is_some(), "--sheet", &[Xlsx]),
             (self.given.is_some(), "--given", &[Jsonl, Conll]),
             (self.conllu_heads, "--conllu-heads", &[Conllu]),
         ];

@@ -33,7 +33,7 @@ use destination::Destination;
 use inputs::{Inputs, Program};
 use interrupt::Interrupt;
 use output::Output;
-use pipeline::{Event, Pipeline};
+use pipeline::{Next, Pipeline};
 use survey::Survey;
 use totals::Totals;
 
@@ -145,7 +145,7 @@ fn write_all(
             return Err(Halt::Interrupted(status));
         }
         match pipeline.next().map_err(Halt::Failed)? {
-            Event::Block(block) => {
+            Next::Block(block) => {
                 let header = std::mem::take(&mut pending);
                 let write = |out: &mut dyn io::Write| {
                     out.write_all(&header)?;
@@ -155,8 +155,8 @@ fn write_all(
                 totals.add(&block.totals);
                 console.show(&block.messages, totals);
             }
-            Event::Waiting => {}
-            Event::End => break,
+            Next::Waiting => {}
+            Next::End => break,
         }
         output.save_now_and_then(totals).map_err(Halt::Write)?;
     }

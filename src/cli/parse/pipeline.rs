@@ -19,7 +19,7 @@ use crate::{Device, Error, Model, Parser, Result};
 /// How long the caller goes without a chance to notice Ctrl-C.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-pub enum Event {
+pub enum Next {
     Block(Block),
     /// The next block is not ready yet.
     Waiting,
@@ -28,9 +28,9 @@ pub enum Event {
 
 pub struct Pipeline {
     queue: Arc<Queue<Task>>,
-    answers: Receiver<Answer>,
-    /// Answers that came before an earlier chunk's, by their numbers.
-    early: BTreeMap<u64, Answer>,
+    parsed: Receiver<ParsedChunk>,
+    /// Chunks that were finished before an earlier one, by their numbers.
+    early: BTreeMap<u64, ParsedChunk>,
     /// The number of the chunk to give next.
     next: u64,
     reader: Option<JoinHandle<Result<()>>>,
@@ -38,7 +38,7 @@ pub struct Pipeline {
 }
 
 /// The block of a chunk, with that chunk's number and size.
-struct Answer {
+struct ParsedChunk {
     number: u64,
     size: usize,
     block: Result<Block>,
@@ -56,8 +56,8 @@ impl Pipeline {
     ) -> Result<Self> {
         let model = parser.model().clone();
         let queue = Arc::new(Queue::new(chunk_size(model.backend().device), threads));
-        let (sender, answers) = mpsc::channel();
-        let mut pipeline = Self { queue, answers, early: BTreeMap::new(), next: 0, reader: None, parsers: Vec::new() };
+        let (sender, parsed) = mpsc::channel();
+        let mut pipeline = Self { queue, parsed, early: BTreeMap::new(), next: 0, reader: None, parsers: Vec::new() };
 
         let mut first = Some(parser);
         for _ in 0..threads {
@@ -80,19 +80,19 @@ impl Pipeline {
         Ok(pipeline)
     }
 
-    pub fn next(&mut self) -> Result<Event> {
+    pub fn next(&mut self) -> Result<Next> {
         loop {
-            if let Some(answer) = self.early.remove(&self.next) {
+            if let Some(chunk) = self.early.remove(&self.next) {
                 self.next += 1;
-                self.queue.release(answer.size);
-                return answer.block.map(Event::Block);
+                self.queue.release(chunk.size);
+                return chunk.block.map(Next::Block);
             }
-            match self.answers.recv_timeout(POLL_INTERVAL) {
-                Ok(answer) => drop(self.early.insert(answer.number, answer)),
-                Err(RecvTimeoutError::Timeout) => return Ok(Event::Waiting),
+            match self.parsed.recv_timeout(POLL_INTERVAL) {
+                Ok(chunk) => drop(self.early.insert(chunk.number, chunk)),
+                Err(RecvTimeoutError::Timeout) => return Ok(Next::Waiting),
                 Err(RecvTimeoutError::Disconnected) => {
                     let outcome = self.reader.take().and_then(|reader| reader.join().ok());
-                    return outcome.unwrap_or(Ok(())).map(|()| Event::End);
+                    return outcome.unwrap_or(Ok(())).map(|()| Next::End);
                 }
             }
         }
@@ -125,10 +125,10 @@ struct ParserThread {
 }
 
 impl ParserThread {
-    fn run(mut self, queue: &Queue<Task>, answers: &Sender<Answer>) {
+    fn run(mut self, queue: &Queue<Task>, parsed: &Sender<ParsedChunk>) {
         while let Some(chunk) = queue.take() {
             let block = without_panic(|| self.parse(chunk.tasks));
-            if answers.send(Answer { number: chunk.number, size: chunk.size, block }).is_err() {
+            if parsed.send(ParsedChunk { number: chunk.number, size: chunk.size, block }).is_err() {
                 return;
             }
         }

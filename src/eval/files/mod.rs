@@ -3,18 +3,19 @@
 mod conll;
 
 use std::fmt::Display;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::corpus::{AnnotatedElement, AnnotatedFrame, AnnotatedSentence, AnnotatedTarget};
+use crate::formats::read::read_to_string;
+use crate::formats::record::without_non_finite;
 use crate::formats::write::semafor;
 use crate::{Error, Result};
 
-/// A gold file: JSON Lines in the shape of the output.
+/// A gold file: JSON Lines in the shape of the output, or open-SESAME's CoNLL.
 #[derive(Debug)]
 pub struct Gold {
     path: PathBuf,
-    /// Each sentence's line number and line.
+    /// Each sentence's first line's number, and its record as JSON.
     lines: Vec<(usize, String)>,
     sentences: Vec<AnnotatedSentence>,
 }
@@ -22,7 +23,13 @@ pub struct Gold {
 impl Gold {
     /// Reads and checks the whole file. `-` is standard input.
     pub fn read(path: &Path) -> Result<Self> {
-        let lines: Vec<_> = filled_lines(&read_text(path)?).map(|(number, line)| (number, line.to_owned())).collect();
+        let text = read_text(path)?;
+        let lines: Vec<_> = if conll::is_conll(&text) {
+            let sentences = conll::read_gold(&text).map_err(|(number, cause)| at_line(path, number, cause))?;
+            sentences.into_iter().map(|(number, sentence)| (number, serde_json::json!(sentence).to_string())).collect()
+        } else {
+            filled_lines(&text).map(|(number, line)| (number, line.to_owned())).collect()
+        };
         let read =
             |(number, line): &(usize, String)| json_sentence(line).map_err(|cause| at_line(path, *number, cause));
         let sentences = lines.iter().map(read).collect::<Result<Vec<_>>>()?;
@@ -40,8 +47,9 @@ impl Gold {
     /// Reads a prediction for each sentence, from a file in our format, SEMAFOR's or open-SESAME's.
     pub fn read_predictions(&self, path: &Path) -> Result<Vec<AnnotatedSentence>> {
         let text = read_text(path)?;
-        if filled_lines(&text).next().is_some_and(|(_, line)| line.starts_with("1\t")) {
-            return conll::read(&text, &self.sentences).map_err(|(number, cause)| at_line(path, number, cause));
+        if conll::is_conll(&text) {
+            return conll::read_predictions(&text, &self.sentences)
+                .map_err(|(number, cause)| at_line(path, number, cause));
         }
         let lines: Vec<_> = filled_lines(&text).collect();
         let read = |(at, &(number, line)): (usize, &(usize, &str))| {
@@ -75,19 +83,11 @@ impl Gold {
 }
 
 fn read_text(path: &Path) -> Result<String> {
-    let read = || {
-        let mut bytes = Vec::new();
-        match path.to_str() {
-            Some("-") => std::io::stdin().read_to_end(&mut bytes)?,
-            _ => std::fs::File::open(path)?.read_to_end(&mut bytes)?,
-        };
-        match bytes[..] {
-            [0x1f, 0x8b, ..] => std::io::read_to_string(flate2::read::MultiGzDecoder::new(&bytes[..])),
-            _ => std::io::read_to_string(&bytes[..]),
-        }
+    let text = match path.to_str() {
+        Some("-") => read_to_string(std::io::stdin()),
+        _ => std::fs::File::open(path).and_then(read_to_string),
     };
-    let text = read().map_err(|cause| Error::Input(format!("cannot read {}: {cause}", path.display())))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    text.map_err(|cause| Error::Input(format!("cannot read {}: {cause}", path.display())))
 }
 
 /// The lines that are not blank, with their numbers.
@@ -108,6 +108,7 @@ fn difference(predicted: &[String], gold: &[String]) -> Option<String> {
 
 /// One line in our format or in SEMAFOR's, checked, with each target's tokens in order.
 fn json_sentence(line: &str) -> Result<AnnotatedSentence, String> {
+    let line = &*without_non_finite(line);
     let mut sentence = match serde_json::from_str(line) {
         Ok(sentence) => Ok(sentence),
         Err(_) if line.contains("\"annotationSets\"") => serde_json::from_str(line).map(from_semafor),

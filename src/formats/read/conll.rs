@@ -27,7 +27,7 @@ const PENN_TAGS: &str = "CC CD DT EX FW IN JJ JJR JJS LS MD NN NNP NNPS NNS PDT 
                          VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB ADD AFX GW HYPH NFP XX # $ '' `` , . : -LRB- -RRB-";
 
 pub(super) fn read_conllu(scanner: &mut Scanner, sink: &mut Sink) -> Result<(), ReadError> {
-    while let Some(block) = Block::read(scanner, CONLLU_WIDTH)? {
+    while let Some(block) = TokenBlock::read(scanner, CONLLU_WIDTH)? {
         sink.warnings(scanner)?;
         let input = block.tokenized().and_then(|tokenized| {
             let penn = |tags: &Vec<String>| tags.iter().all(|tag| PENN_TAGS.split(' ').any(|penn| penn == tag));
@@ -40,16 +40,34 @@ pub(super) fn read_conllu(scanner: &mut Scanner, sink: &mut Sink) -> Result<(), 
     Ok(())
 }
 
+/// CoNLL-X and CoNLL-U are often named `.conll` too. Their columns match, and they have no frames to give.
+pub(super) fn read_conll(scanner: &mut Scanner, sink: &mut Sink) -> Result<(), ReadError> {
+    const HEAD_BYTES: usize = 16 << 10;
+    let head = String::from_utf8_lossy(scanner.peek(HEAD_BYTES));
+    let first = head.split(['\r', '\n']).map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+    if first.is_some_and(|line| cells(line).count() == CONLLU_WIDTH) && sink.settings.columns.given.is_none() {
+        read_conllu(scanner, sink)
+    } else {
+        read_sesame(scanner, sink)
+    }
+}
+
+fn cells(line: &str) -> impl Iterator<Item = &str> {
+    // An editor may have turned the tabs into spaces.
+    let separator = if line.contains('\t') { '\t' } else { ' ' };
+    line.split(separator).filter(move |cell| separator == '\t' || !cell.is_empty())
+}
+
 /// A sentence has a block for each of its targets, and they make one record.
-pub(super) fn read_sesame(scanner: &mut Scanner, sink: &mut Sink) -> Result<(), ReadError> {
+fn read_sesame(scanner: &mut Scanner, sink: &mut Sink) -> Result<(), ReadError> {
     let given = sink.settings.columns.given;
-    let mut next = Block::read(scanner, SESAME_WIDTH);
+    let mut next = TokenBlock::read(scanner, SESAME_WIDTH);
     while let Some(first) = next? {
         let mut targets = Vec::from_iter(given.and_then(|given| first.target(given)));
-        next = Block::read(scanner, SESAME_WIDTH);
+        next = TokenBlock::read(scanner, SESAME_WIDTH);
         while let Some(block) = next.as_ref().ok().and_then(Option::as_ref).filter(|block| block.repeats(&first)) {
             targets.extend(given.and_then(|given| block.target(given)));
-            next = Block::read(scanner, SESAME_WIDTH);
+            next = TokenBlock::read(scanner, SESAME_WIDTH);
         }
         sink.warnings(scanner)?;
         let number = first.column(SENTENCE).next().and_then(|number| number.parse::<u64>().ok());
@@ -66,7 +84,7 @@ fn put(id: Option<Box<RawValue>>, line: u64, input: Result<Tokenized>, sink: &mu
 
 /// The lines up to a blank one.
 #[derive(Default)]
-struct Block {
+struct TokenBlock {
     line: u64,
     sent_id: Option<String>,
     tree: Option<String>,
@@ -75,7 +93,7 @@ struct Block {
     fault: Option<Error>,
 }
 
-impl Block {
+impl TokenBlock {
     /// Comments with no tokens under them make no block.
     fn read(scanner: &mut Scanner, width: usize) -> Result<Option<Self>, ReadError> {
         let (mut block, mut size) = (Self::default(), 0);
@@ -106,10 +124,7 @@ impl Block {
     }
 
     fn add(&mut self, text: &str, line: u64, width: usize) -> Result<()> {
-        // An editor may have turned the tabs into spaces.
-        let separator = if text.contains('\t') { '\t' } else { ' ' };
-        let cells = text.split(separator).filter(|cell| separator == '\t' || !cell.is_empty());
-        let count = cells.clone().count();
+        let count = cells(text).count();
         if count != width {
             let other = match count {
                 CONLLU_WIDTH => "; for CoNLL-U, give --input-format conllu",
@@ -118,7 +133,7 @@ impl Block {
             };
             return Err(Error::Input(format!("line {line} has {count} columns, not {width}{other}")));
         }
-        let row: Vec<_> = cells.map(|cell| cell.trim().to_owned()).collect();
+        let row: Vec<_> = cells(text).map(|cell| cell.trim().to_owned()).collect();
         let expected = self.rows.len() + 1;
         match row[ID].parse::<usize>() {
             Ok(id) if id == expected => self.rows.push(row),

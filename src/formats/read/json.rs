@@ -2,9 +2,11 @@
 
 use serde::de::IgnoredAny;
 
+use super::report::{MAX_RECORD_BYTES, ReadError, missing, too_large};
 use super::scanner::{Scanner, append_within_limit};
-use super::{MAX_RECORD_BYTES, ReadError, Settings, Sink, missing_column, too_large};
-use crate::formats::record::{Columns, Record, keys, same_name};
+use super::{Settings, Sink};
+use crate::formats::object::Object;
+use crate::formats::record::Record;
 use crate::{Error, Result};
 
 pub(super) fn read(scanner: &mut Scanner, sink: &mut Sink) -> Result<(), ReadError> {
@@ -25,18 +27,19 @@ pub(super) fn read(scanner: &mut Scanner, sink: &mut Sink) -> Result<(), ReadErr
 pub(super) fn check_columns(scanner: &mut Scanner, settings: &Settings) -> Result<(), ReadError> {
     let columns = &settings.columns;
     let mut unseen: Vec<_> = columns.keep.iter().map(|name| (name, "--keep")).collect();
-    unseen.extend(settings.id_named.then_some((&columns.id, "--id-column")));
-    unseen.extend((!same_name(&columns.text, &Columns::default().text)).then_some((&columns.text, "--column")));
+    unseen.extend(columns.id.iter().map(|name| (name, "--id-column")));
+    unseen.extend(columns.text.iter().map(|name| (name, "--column")));
     let mut values = Values::new(scanner)?;
     let mut first = None;
     while !unseen.is_empty() {
         let Ok(Some(value)) = values.next(scanner) else { break };
-        if let Some(keys) = value.json.ok().as_deref().and_then(keys) {
-            unseen.retain(|(name, _)| !keys.iter().any(|key| same_name(key, name)));
-            first.get_or_insert(keys);
-        }
+        let Ok(json) = value.json else { continue };
+        let _ = Object::with(&json, |record| {
+            unseen.retain(|(name, _)| record.column(name).is_none());
+            first.get_or_insert_with(|| record.column_names());
+        });
     }
-    unseen.pop().zip(first).map_or(Ok(()), |((name, flag), found)| Err(missing_column(name, flag, &found)))
+    unseen.pop().zip(first).map_or(Ok(()), |((name, flag), found)| Err(missing("column", name, flag, &found)))
 }
 
 struct Value {

@@ -3,18 +3,26 @@
 //! A reader hands each [`Item`] on as soon as it is complete. A bad record is an item like any other, so only a file
 //! that cannot be read at all is a [`ReadError`].
 
+mod binary;
 mod conll;
+mod decode;
 mod folder;
+mod format;
+mod header;
+mod html;
 mod json;
+mod lookahead;
+mod markdown;
 mod pieces;
 mod plain;
+mod report;
 mod scanner;
-mod sniff;
+mod subtitles;
 mod table;
+mod xlsx;
 
 use std::io::{self, Read};
 use std::ops::ControlFlow;
-use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs::Encoding;
@@ -24,53 +32,22 @@ use serde_json::value::RawValue;
 use super::record::{Columns, Record};
 use crate::{Error, Input, Result};
 pub use folder::{FolderEntry, walk};
+pub use format::InputFormat;
 pub use pieces::Position;
+use report::too_large;
+pub use report::{MAX_RECORD_BYTES, ReadError, Warning};
 use scanner::Scanner;
-
-/// The most bytes in a line, a row, an array element or a paragraph.
-pub const MAX_RECORD_BYTES: usize = 64 << 20;
-
-/// How a file is laid out.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum InputFormat {
-    /// Every line is a record, and is split into sentences
-    Text,
-    /// A file is a record: single line breaks are spaces, and blank lines end sentences
-    Prose,
-    /// Every line is exactly one sentence
-    Lines,
-    /// A JSON object on each line, or one array of them (.jsonl, .ndjson, .json)
-    Jsonl,
-    /// A table with a header, separated by commas, tabs, semicolons or bars (.csv, .tsv)
-    #[value(alias = "tsv")]
-    Csv,
-    /// CoNLL-U, from Universal Dependencies (.conllu)
-    Conllu,
-    /// open-SESAME's 15 columns (.conll)
-    Conll,
-}
-
-impl InputFormat {
-    /// The format that a file's extension names, in any case, after `.gz`.
-    pub fn of(path: &Path) -> Option<Self> {
-        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
-        match name.strip_suffix(".gz").unwrap_or(&name).rsplit_once('.')?.1 {
-            "jsonl" | "ndjson" | "json" => Some(Self::Jsonl),
-            "csv" | "tsv" => Some(Self::Csv),
-            "conllu" => Some(Self::Conllu),
-            "conll" => Some(Self::Conll),
-            _ => None,
-        }
-    }
-}
+use xlsx::Workbook;
 
 /// What the user said about the input.
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
     /// Which parts of a record to read.
     pub columns: Columns,
-    /// Whether the user named the id column, which must then be there.
-    pub id_named: bool,
+    /// Whether the user named the format, and so needs no warning that it may be another.
+    pub format_named: bool,
+    /// The name of a workbook's sheet.
+    pub sheet: Option<String>,
     /// The encoding of input without a byte-order mark.
     pub encoding: Option<&'static Encoding>,
     /// Whether CoNLL-U's heads replace the front end's.
@@ -115,45 +92,7 @@ impl Label {
     }
 }
 
-/// A sign that a file is not read as its owner meant. Each is given once for a file.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs)]
-pub enum Warning {
-    #[error("not UTF-8, so lines like this are read as Windows-1252; if that is wrong, give --encoding")]
-    NotUtf8,
-    #[error("bytes that are not valid {0} are read as U+FFFD; is --encoding right?")]
-    Undecodable(&'static str),
-    #[error("sentences seem to run on across lines; for hard-wrapped text, give --input-format prose")]
-    HardWrapped,
-    #[error("this looks like JSON, but is read as text; for records, give --input-format jsonl")]
-    LooksLikeJson,
-}
-
-impl Warning {
-    /// Whether it says that the format is the wrong one. One flag mends that for all files, so once in a run is enough.
-    pub fn concerns_format(&self) -> bool {
-        matches!(self, Self::HardWrapped)
-    }
-}
-
-/// Why a file was not read to its end.
-#[derive(Debug, thiserror::Error)]
-pub enum ReadError {
-    /// It does not hold text.
-    #[error("{0}")]
-    NotText(String),
-    /// It lacks a column that was asked for.
-    #[error("{0}")]
-    Column(String),
-    /// It cannot be opened.
-    #[error("cannot be read: {0}")]
-    Io(#[from] io::Error),
-    /// The caller wants no more.
-    #[error("reading was stopped")]
-    Cancelled,
-}
-
-/// An open input that is known to hold text.
+/// An open input that is known not to be an unreadable binary file.
 pub struct Reader<'a> {
     scanner: Scanner<'a>,
     format: InputFormat,
@@ -161,45 +100,87 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// Looks at the start of `bytes`, for gzip, a byte-order mark and signs of a binary file.
-    /// Input that is `piped` was sent on purpose, so it takes stronger signs to refuse it.
+    /// Looks at the start of `bytes`, for compression, a byte-order mark and signs of a binary file.
+    /// Of input that is `piped`, it waits for no more than the first bytes.
     pub fn open(
         bytes: impl Read + 'a,
         format: InputFormat,
         settings: &'a Settings,
         piped: bool,
     ) -> Result<Self, ReadError> {
-        Ok(Self { scanner: sniff::open(Box::new(bytes), settings.encoding, piped)?, format, settings })
+        let mut input = decode::decompressed(bytes)?;
+        if format != InputFormat::Xlsx {
+            input = decode::transcoded(input, settings.encoding)?;
+            input.peek(if piped { 1 } else { binary::HEAD_BYTES });
+            if let Some(why) = binary::refusal(input.filled()?, piped) {
+                return Err(ReadError::NotText(why));
+            }
+        }
+        Ok(Self { scanner: Scanner::new(input, settings.encoding), format, settings })
     }
 
     /// Finds what would keep the file from being read, without reading more of it than that takes.
     pub fn check(mut self) -> Result<(), ReadError> {
         match self.format {
-            InputFormat::Csv => table::Header::find(&mut self.scanner, self.settings).map(drop),
+            InputFormat::Csv => table::find_header(&mut self.scanner, self.settings).map(drop),
+            InputFormat::Xlsx => Workbook::open(self.scanner.bytes())?.sheets(self.settings).map(drop),
             InputFormat::Jsonl => json::check_columns(&mut self.scanner, self.settings),
             _ => Ok(()),
         }
     }
 
-    /// Gives each item to `take`, until that breaks. `name` is the id of a prose record.
+    /// Gives each item to `take`, until that breaks. `name` is the file's, which is the id where a file is one record.
     pub fn read(mut self, name: &str, mut take: impl FnMut(Item) -> ControlFlow<()>) -> Result<(), ReadError> {
         let (scanner, settings) = (&mut self.scanner, self.settings);
         let sink = &mut Sink { take: &mut take, settings };
+        let by_default = matches!(self.format, InputFormat::Text | InputFormat::Prose) && !settings.format_named;
+        let warning = by_default.then(|| format::structure_warning(name, scanner.peek(1))).flatten();
+        let warned = warning.is_some();
+        warning.map_or(Ok(()), |warning| sink.put(Item::Warning(1, warning)))?;
         let outcome = match self.format {
-            InputFormat::Text => plain::read_text(scanner, sink),
+            InputFormat::Text => plain::read_text(scanner, warned, sink),
             InputFormat::Lines => plain::read_lines(scanner, sink),
             InputFormat::Prose => plain::read_prose(scanner, name, sink),
             InputFormat::Jsonl => json::read(scanner, sink),
             InputFormat::Csv => table::read(scanner, sink),
             InputFormat::Conllu => conll::read_conllu(scanner, sink),
-            InputFormat::Conll => conll::read_sesame(scanner, sink),
+            InputFormat::Conll => conll::read_conll(scanner, sink),
+            InputFormat::Html => read_markup(scanner, name, sink, |page| Ok(html::visible_text(page))),
+            InputFormat::Markdown => read_markup(scanner, name, sink, |page| Ok(markdown::visible_text(page))),
+            InputFormat::Subtitles => read_markup(scanner, name, sink, subtitles::spoken_text),
+            InputFormat::Xlsx => Workbook::open(scanner.bytes()).and_then(|mut workbook| workbook.read(sink)),
         };
         sink.warnings(scanner)?;
         let Err(ReadError::Io(cause)) = outcome else { return outcome };
         let line = scanner.line();
-        let label =
-            if self.format == InputFormat::Prose { Label::new(&name, settings) } else { Label::new(&line, settings) };
+        let label = if self.format.is_document() { Label::new(&name, settings) } else { Label::new(&line, settings) };
         sink.whole(label, line, Err(Error::Input(format!("the rest of the file cannot be read: {cause}"))))
+    }
+}
+
+/// The whole of a file that is UTF-8, or UTF-16 with a byte-order mark, and may be compressed.
+pub fn read_to_string(bytes: impl Read) -> io::Result<String> {
+    io::read_to_string(decode::transcoded(decode::decompressed(bytes)?, None)?)
+}
+
+/// The whole file is one record, whose text `extract` takes out of its markup. Lines reach it ended by `\n`.
+fn read_markup(
+    scanner: &mut Scanner,
+    name: &str,
+    sink: &mut Sink,
+    extract: fn(&str) -> Result<String>,
+) -> Result<(), ReadError> {
+    let (label, mut markup) = (Label::new(&name, sink.settings), String::new());
+    while let Some(line) = scanner.next_whole_line()? {
+        if line.oversize.is_some() || markup.len() + line.text.len() > MAX_RECORD_BYTES {
+            return sink.whole(label, 1, Err(too_large("file")));
+        }
+        markup.extend([line.text.trim_end_matches(['\r', '\n']), "\n"]);
+    }
+    sink.warnings(scanner)?;
+    match extract(&markup) {
+        Ok(text) if text.trim().is_empty() => Ok(()),
+        text => sink.whole(label, 1, text.map(Input::Text)),
     }
 }
 
@@ -246,16 +227,4 @@ impl Sink<'_> {
 
 fn to_json(value: &impl Serialize) -> Box<RawValue> {
     serde_json::value::to_raw_value(value).unwrap_or_default()
-}
-
-/// `what` is a line, a row, an array element or a paragraph.
-fn too_large(what: &str) -> Error {
-    Error::Input(format!("the {what} is over the limit of {} MiB; split it", MAX_RECORD_BYTES >> 20))
-}
-
-/// `flag` is the one that names the column.
-fn missing_column(name: &str, flag: &str, found: &[impl AsRef<str>]) -> ReadError {
-    let shown = |name: &str| format!("{:?}", name.trim().chars().take(60).collect::<String>());
-    let found: Vec<_> = found.iter().map(AsRef::as_ref).filter(|name| !name.is_empty()).take(100).map(shown).collect();
-    ReadError::Column(format!("there is no column {name:?}; give {flag} one of those found: {}", found.join(", ")))
 }

@@ -6,15 +6,12 @@ use super::pieces::PIECE_BYTES;
 use super::scanner::{Line, Scanner};
 use super::{Item, Label, MAX_RECORD_BYTES, Piece, Position, ReadError, Sink, Warning, too_large};
 use crate::Input;
-use crate::formats::record::keys;
 
-pub(super) fn read_text(scanner: &mut Scanner, sink: &mut Sink) -> Result<(), ReadError> {
-    let mut wrapping = Wrapping::default();
+/// If the file was `warned` of as being in another format, that is the better hint than one about wrapping.
+pub(super) fn read_text(scanner: &mut Scanner, warned: bool, sink: &mut Sink) -> Result<(), ReadError> {
+    let mut wrapping = Wrapping { shown: warned, ..Wrapping::default() };
     while let Some(line) = scanner.next_line()? {
         sink.warnings(scanner)?;
-        if line.number == 1 && line.text.starts_with('{') && keys(&line.text).is_some() {
-            sink.put(Item::Warning(line.number, Warning::LooksLikeJson))?;
-        }
         if wrapping.shows_with(&line.text) {
             sink.put(Item::Warning(line.number, Warning::HardWrapped))?;
         }
@@ -49,7 +46,7 @@ struct Wrapping {
 }
 
 impl Wrapping {
-    /// Whether `line` is the one that makes the case.
+    /// Whether the evidence becomes enough with `line`. That is true at most once.
     fn shows_with(&mut self, line: &str) -> bool {
         const WIDTHS: std::ops::RangeInclusive<usize> = 12..=130;
         let line = line.trim();

@@ -5,28 +5,39 @@
 
 use std::borrow::Cow;
 
-use super::scanner::{Scanner, from_windows_1252};
-use super::{MAX_RECORD_BYTES, ReadError, Settings, Sink, missing_column, to_json, too_large};
-use crate::formats::record::{Record, row_text, same_name};
+use super::decode::utf8_or_windows_1252;
+use super::header::{HEAD_ROWS, Header, Row};
+use super::report::{MAX_RECORD_BYTES, ReadError, Warning, too_large};
+use super::scanner::Scanner;
+use super::{Item, Settings, Sink};
+use crate::formats::record::Record;
 use crate::{Error, Result};
 
 const SEPARATORS: [char; 4] = [',', '\t', ';', '|'];
 
 /// How far down a file its header may be.
-const HEAD_LINES: usize = 100;
 const HEAD_BYTES: usize = 256 << 10;
 
 pub(super) fn read(scanner: &mut Scanner, sink: &mut Sink) -> Result<(), ReadError> {
-    let Some(header) = Header::find(scanner, sink.settings)? else { return Ok(()) };
+    let Some((header, dialect)) = find_header(scanner, sink.settings)? else { return Ok(()) };
     while scanner.line() < header.line && scanner.next_whole_line()?.is_some() {}
+    if header.doubtful {
+        sink.put(Item::Warning(header.line, Warning::RowsAboveHeader))?;
+    }
+    let (mut rows, mut warned) = (RowReader { dialect, unclosed_before: 0 }, false);
     // The header is row 0.
     for number in 0.. {
         let line = scanner.line();
-        let Some(row) = next_row(scanner, header.dialect)? else { break };
+        let Some(row) = rows.next(scanner)? else { break };
         sink.warnings(scanner)?;
+        if let Some(row) = row.as_ref().ok().filter(|row| !warned && dialect.holds_rows(row, header.width)) {
+            warned = true;
+            let last_line = scanner.line() - u64::from(row.ends_with(['\r', '\n']));
+            sink.put(Item::Warning(line, Warning::QuoteSpansRows(last_line)))?;
+        }
         let record = match row {
             Ok(_) if number == 0 => None,
-            Ok(row) => header.record(&row),
+            Ok(row) => record(&row, &header, dialect),
             Err(error) => Some(Record::bad(error, &sink.settings.columns)),
         };
         record.map_or(Ok(()), |record| sink.record(record, number, line))?;
@@ -35,146 +46,104 @@ pub(super) fn read(scanner: &mut Scanner, sink: &mut Sink) -> Result<(), ReadErr
 }
 
 #[derive(Clone, Copy)]
-struct Dialect {
+pub(super) struct Dialect {
     /// `None` for a table of one column, whose cells may hold any of them unquoted.
     separator: Option<char>,
     /// Whether spaces after a separator are part of it.
     padded: bool,
 }
 
-pub(super) struct Header {
-    line: u64,
+/// Uses up none of the input. An empty file has no header.
+pub(super) fn find_header(scanner: &mut Scanner, settings: &Settings) -> Result<Option<(Header, Dialect)>, ReadError> {
+    let head = scanner.peek(HEAD_BYTES);
+    let lines = head[..head.len().min(HEAD_BYTES)].split_inclusive(|byte| b"\r\n".contains(byte));
+    let head: String = lines.map(|line| utf8_or_windows_1252(line.to_vec()).0).collect();
+    let head = head.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
+    let splits = SEPARATORS.map(|separator| first_rows(&head, separator));
+    let Some(header) = Header::find(&splits, &settings.columns)? else { return Ok(scanner.buffered().map(|_| None)?) };
+    let separator = SEPARATORS[header.split];
+    let padded = head.lines().nth(header.line as usize - 1).is_some_and(|line| line.contains(&format!("{separator} ")));
+    let dialect = Dialect { separator: (header.width > 1).then_some(separator), padded };
+    Ok(Some((header, dialect)))
+}
+
+/// The rows at the top of a file, as `separator` would split them.
+fn first_rows(mut head: &str, separator: char) -> Vec<Row> {
+    let (mut rows, mut line, mut after_gap) = (Vec::new(), 1, false);
+    while !head.is_empty() && rows.len() < HEAD_ROWS {
+        let mut cells = Cells::new(head, Dialect { separator: Some(separator), padded: false });
+        let row = Row { line, cells: cells.by_ref().map(Cow::into_owned).collect(), after_gap };
+        line += head[..head.len() - cells.rest.len()].matches('\n').count() as u64;
+        (head, after_gap) = (cells.rest, row.filled() == 0);
+        rows.extend((!after_gap).then_some(row));
+    }
+    rows
+}
+
+/// An empty row is no record, nor is the code fence under a table that was copied from Markdown.
+fn record(row: &str, header: &Header, dialect: Dialect) -> Option<Record> {
+    if matches!(row.trim_matches(|c: char| c.is_whitespace() || Some(c) == dialect.separator), "" | "```") {
+        return None;
+    }
+    let mut all = Cells::new(row, dialect);
+    let cells: Vec<_> = all.by_ref().take(header.width).collect();
+    let overflows = all.any(|cell| !cell.trim().is_empty());
+    if !overflows && header.width > 1 && cells.iter().all(|cell| cell.trim().is_empty()) {
+        return None;
+    }
+    let mut record = header.record(cells);
+    if let Some(separator) = dialect.separator.filter(|_| overflows) {
+        record.input = Err(Error::Input(format!(
+            "the row has more cells than the header's {}; put quotes around text that has {separator:?} in it, and \
+             double the quotes inside",
+            header.width
+        )));
+    }
+    Some(record)
+}
+
+struct RowReader {
     dialect: Dialect,
-    width: usize,
-    text: usize,
-    id: Option<usize>,
-    keep: Vec<usize>,
+    /// A quote that is open at the end of an earlier line than this is known never to close. Without that, every row
+    /// that leaves one open would read on to the same place again.
+    unclosed_before: u64,
 }
 
-impl Header {
-    /// Uses up none of `scanner`. An empty file has no header.
-    pub fn find(scanner: &mut Scanner, settings: &Settings) -> Result<Option<Self>, ReadError> {
-        let head = scanner.peek(HEAD_BYTES);
-        let lines = head[..head.len().min(HEAD_BYTES)].split_inclusive(|byte| b"\r\n".contains(byte));
-        let decode = |line| std::str::from_utf8(line).map_or_else(|_| from_windows_1252(line), str::to_owned);
-        let head = lines.map(decode).collect::<String>().replace("\r\n", "\n").replace('\r', "\n");
-        let columns = &settings.columns;
-        let rows: Vec<_> = SEPARATORS.into_iter().flat_map(|separator| Candidate::all(&head, separator)).collect();
-        // A title or a data cell may be the column's name too, but hardly next to the id column's.
-        let named = rows.iter().filter_map(|row| {
-            let sure = row.position(&columns.id).is_some();
-            row.position(&columns.text).filter(|_| sure || row.tops_table).map(|_| (!sure, row))
-        });
-        let best = named.min_by_key(|&(unsure, row)| (unsure, row.line, usize::MAX - row.filled)).map(|(_, row)| row);
-        let likeliest = || rows.iter().filter(|row| row.filled > 0).min_by_key(|row| (!row.as_wide_as_next, row.line));
-        let Some(row) = best.or_else(likeliest) else { return Ok(scanner.buffered().map(|_| None)?) };
-        let needed = |name: &str, flag| row.position(name).ok_or_else(|| missing_column(name, flag, &row.cells));
-        Ok(Some(Self {
-            line: row.line,
-            dialect: Dialect { separator: (row.cells.len() > 1).then_some(row.separator), padded: row.padded },
-            width: row.cells.len(),
-            text: needed(&columns.text, "--column")?,
-            id: if settings.id_named { Some(needed(&columns.id, "--id-column")?) } else { row.position(&columns.id) },
-            keep: columns.keep.iter().map(|name| needed(name, "--keep")).collect::<Result<_, _>>()?,
-        }))
-    }
-
-    /// An empty row is no record, nor is the code fence under a table that was copied from Markdown.
-    fn record(&self, row: &str) -> Option<Record> {
-        if matches!(row.trim_matches(|c: char| c.is_whitespace() || Some(c) == self.dialect.separator), "" | "```") {
-            return None;
+impl RowReader {
+    /// The text of a row: one line, or more where a quoted cell has line breaks.
+    fn next(&mut self, scanner: &mut Scanner) -> Result<Option<Result<String>>, ReadError> {
+        let dialect = self.dialect;
+        let Some(first) = scanner.next_whole_line()? else { return Ok(None) };
+        let (mut row, mut oversize) = (first.text, first.oversize.is_some());
+        let (first_length, mut open) = (row.len(), Cells::new(&row, dialect).ends_open());
+        if open && first.number < self.unclosed_before {
+            return Ok(Some(dialect.unclosed(row)));
         }
-        let mut all = Cells::new(row, self.dialect);
-        let mut cells: Vec<_> = all.by_ref().take(self.width).collect();
-        cells.resize(self.width, Cow::default());
-        let overflows = all.any(|cell| !cell.trim().is_empty());
-        if !overflows && self.width > 1 && cells.iter().all(|cell| cell.trim().is_empty()) {
-            return None;
-        }
-        Some(Record {
-            id: self.id.map(|column| to_json(&cells[column])),
-            kept: self.keep.iter().map(|&column| Some(to_json(&cells[column]))).collect(),
-            input: match self.dialect.separator.filter(|_| overflows) {
-                Some(separator) => Err(Error::Input(format!(
-                    "the row has more cells than the header's {}; put quotes around text that has {separator:?} in \
-                     it, and double the quotes inside",
-                    self.width
-                ))),
-                None => Ok(row_text(cells.swap_remove(self.text).into_owned())),
-            },
-        })
-    }
-}
-
-/// A row near the top of the file, as one of the separators would split it.
-struct Candidate<'a> {
-    line: u64,
-    separator: char,
-    padded: bool,
-    cells: Vec<Cow<'a, str>>,
-    /// How many cells are not empty.
-    filled: usize,
-    /// Only narrower rows, such as titles, stand straight above it.
-    tops_table: bool,
-    as_wide_as_next: bool,
-}
-
-impl<'a> Candidate<'a> {
-    fn all(mut head: &'a str, separator: char) -> Vec<Self> {
-        let mut rows: Vec<Self> = Vec::new();
-        let (mut line, mut widest_above) = (1, 0);
-        while !head.is_empty() && rows.len() < HEAD_LINES {
-            let mut split = Cells::new(head, Dialect { separator: Some(separator), padded: false });
-            let cells: Vec<_> = split.by_ref().collect();
-            let row;
-            (row, head) = head.split_at(head.len() - split.rest.len());
-            let filled = cells.iter().filter(|cell| !cell.trim().is_empty()).count();
-            if let Some(above) = rows.last_mut() {
-                above.as_wide_as_next = above.filled > 1 && above.cells.len() == cells.len();
+        while open {
+            let number = scanner.line();
+            let line = scanner.next_whole_line()?;
+            let quote = line.as_ref().map(|line| Quote::find(&line.text, dialect));
+            if let Some(line) = &line {
+                oversize |= line.oversize.is_some() || row.len() + line.text.len() > MAX_RECORD_BYTES;
+                row.push_str(if oversize { "" } else { &line.text });
             }
-            let (padded, tops_table) = (row.contains(&format!("{separator} ")), widest_above < filled.max(2));
-            rows.push(Self { line, separator, padded, cells, filled, tops_table, as_wide_as_next: false });
-            widest_above = if filled == 0 { 0 } else { widest_above.max(filled) };
-            line += row.matches('\n').count() as u64;
-        }
-        rows
-    }
-
-    /// The exact name wins over one in another case.
-    fn position(&self, name: &str) -> Option<usize> {
-        let exact = self.cells.iter().position(|cell| cell.trim() == name);
-        exact.or_else(|| self.cells.iter().position(|cell| same_name(cell, name)))
-    }
-}
-
-/// The text of a row: one line, or more where a quoted cell has line breaks.
-fn next_row(scanner: &mut Scanner, dialect: Dialect) -> Result<Option<Result<String>>, ReadError> {
-    let Some(first) = scanner.next_whole_line()? else { return Ok(None) };
-    let (mut row, mut oversize) = (first.text, first.oversize.is_some());
-    let (first_length, mut open) = (row.len(), Cells::new(&row, dialect).ends_open());
-    while open {
-        let line = scanner.next_whole_line()?;
-        let quote = line.as_ref().map(|line| Quote::find(&line.text, dialect));
-        if let Some(line) = &line {
-            oversize |= line.oversize.is_some() || row.len() + line.text.len() > MAX_RECORD_BYTES;
-            row.push_str(if oversize { "" } else { &line.text });
-        }
-        match (line, quote) {
-            (_, Some(Quote::Open)) => {}
-            (Some(line), Some(Quote::Closed { next, .. })) => {
-                open = Cells::new(&line.text[next..], dialect).ends_open()
-            }
-            _ if oversize => break,
-            // The quote opened no cell, so the lines below it are rows of their own.
-            _ => {
-                scanner.unread(&row[first_length..], first.number + 1);
-                row.truncate(first_length);
-                let unclosed = Error::Input("a quote opens a cell, but does not close it".into());
-                return Ok(Some(if dialect.separator == Some('\t') { Ok(row) } else { Err(unclosed) }));
+            match (line, quote) {
+                (_, Some(Quote::Open)) => {}
+                (Some(line), Some(Quote::Closed { next, .. })) => {
+                    open = Cells::new(&line.text[next..], dialect).ends_open()
+                }
+                _ if oversize => break,
+                // The quote opened no cell, so the lines below it are rows of their own.
+                _ => {
+                    self.unclosed_before = number;
+                    scanner.unread(&row[first_length..], first.number + 1);
+                    row.truncate(first_length);
+                    return Ok(Some(dialect.unclosed(row)));
+                }
             }
         }
+        Ok(Some(if oversize { Err(too_large("row")) } else { Ok(row) }))
     }
-    Ok(Some(if oversize { Err(too_large("row")) } else { Ok(row) }))
 }
 
 /// What becomes of a quote at the start of a cell.
@@ -209,6 +178,32 @@ impl Quote {
 impl Dialect {
     fn ends_cell(self, c: char) -> bool {
         c == '\n' || c == '\r' || Some(c) == self.separator
+    }
+
+    /// A row whose quote never closes. Tab-separated files seldom quote their cells, so there it is text.
+    fn unclosed(self, row: String) -> Result<String> {
+        match self.separator {
+            Some('\t') => Ok(row),
+            _ => Err(Error::Input("a quote opens a cell, but does not close it".into())),
+        }
+    }
+
+    /// Whether the first line of `row`, and another, would each be a row of `width` cells but for the quotes.
+    fn holds_rows(self, row: &str, width: usize) -> bool {
+        let Some(separator) = self.separator else { return false };
+        // In running text, a comma has a space after it, or is inside a number.
+        let parts_cells = |before: &str, after: &str| {
+            let thousands = separator == ','
+                && before.ends_with(|c: char| c.is_ascii_digit())
+                && after.bytes().take_while(u8::is_ascii_digit).count() == 3;
+            separator == '\t' || self.padded || !(after.is_empty() || after.starts_with(' ') || thousands)
+        };
+        let is_row = |line: &str| {
+            line.match_indices(separator).filter(|&(at, _)| parts_cells(&line[..at], &line[at + 1..])).count() + 1
+                >= width
+        };
+        let Some((first, rest)) = row.trim_end().split_once(['\r', '\n']) else { return false };
+        is_row(first) && rest.split(['\r', '\n']).any(is_row)
     }
 }
 

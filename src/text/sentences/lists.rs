@@ -98,14 +98,19 @@ pub(super) fn item_start(words: &[Word], at: usize) -> Option<usize> {
         return None;
     }
     let marker = Marker::read(&words[start..])?;
-    words.get(start + marker.length).filter(|next| next.gap == Gap::Space)?;
+    let next = words.get(start + marker.length).filter(|next| next.gap == Gap::Space)?;
     let successor = opening_marker(words).is_some_and(|(own, length)| length < start && marker.follows(&own));
     // In "go to step 2. Then stop", the number belongs to the words before it.
     let belongs_before = expects_label(&words[..start]);
     let starts = match (new_line, first.is_initial()) {
         (true, true) => successor || before.text == ":",
         (false, true) => successor && marker.bracketed,
-        (true, false) => successor || !(belongs_before || in_brackets(&words[..start])),
+        // A line may also happen to start with "v. Wade" or "(b) of".
+        (true, false) if successor => true,
+        (true, false) => {
+            let likely = marker.is_first() || (first.is_number() && next.is_capitalised());
+            likely && !belongs_before && !in_brackets(&words[..start])
+        }
         (false, false) => successor && !belongs_before,
     };
     starts.then_some(start)

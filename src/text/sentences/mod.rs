@@ -12,7 +12,7 @@ use std::ops::Range;
 use super::chars::{Gap, is_dash, is_stop};
 use super::tokens::tokens;
 use super::words;
-use stops::Candidate;
+use stops::PossibleEnd;
 use word::Word;
 
 /// The most tokens that a sentence of running text has. A longer one is cut into windows.
@@ -104,7 +104,8 @@ fn end_near(words: &[Word], at: usize) -> Option<usize> {
     let (sentence, rest) = words.split_at(at + dots.max(1));
     let (trailing, rest) = rest.split_at(marks::trailing(sentence, rest));
     let (before, stop) = sentence.split_at(at);
-    (!rest.is_empty() && Candidate { before, stop, trailing, rest }.ends_sentence()).then_some(words.len() - rest.len())
+    (!rest.is_empty() && PossibleEnd { before, stop, trailing, rest }.ends_sentence())
+        .then_some(words.len() - rest.len())
 }
 
 /// The same for a rule drawn in characters, and for the mark of a new speaker in captions.

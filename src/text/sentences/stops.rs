@@ -2,11 +2,10 @@
 
 use super::marks::is_stop_with_note;
 use super::word::Word;
-use crate::text::chars::is_stop;
 use crate::text::words::{self, Abbreviation, Class};
 
 /// A place where a sentence may end.
-pub(super) struct Candidate<'a, 'b> {
+pub(super) struct PossibleEnd<'a, 'b> {
     /// The sentence up to the stop.
     pub before: &'a [Word<'b>],
     /// The stop: one token, or the dots of a spaced ellipsis. Before a smiley it may be any word.
@@ -17,7 +16,7 @@ pub(super) struct Candidate<'a, 'b> {
     pub rest: &'a [Word<'b>],
 }
 
-impl<'a, 'b> Candidate<'a, 'b> {
+impl<'a, 'b> PossibleEnd<'a, 'b> {
     pub fn ends_sentence(&self) -> bool {
         let (stop, next) = (&self.stop[0], &self.rest[0]);
         let in_own_brackets = self.before.last().is_some_and(|word| matches!(word.text, "(" | "[" | "<"));
@@ -25,7 +24,10 @@ impl<'a, 'b> Candidate<'a, 'b> {
             return false;
         }
         match stop.text {
-            _ if is_stop_with_note(stop) => !next.is_attached() && self.opener().is_capitalised(),
+            _ if is_stop_with_note(stop) => {
+                let closes = |word: &Word| word.trails() || word.text == "%";
+                self.last_word().is_some_and(closes) && !next.is_attached() && self.opener().is_capitalised()
+            }
             _ if !stop.is_stop() => self.after_abbreviation(),
             "." if self.stop.len() == 1 => self.after_period(),
             dots if dots.chars().all(|c| matches!(c, '.' | '…')) => self.after_ellipsis(),

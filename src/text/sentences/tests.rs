@@ -64,6 +64,7 @@ fn notes_and_citations_stay_with_their_sentence() {
         "The town grew.[1][2]| Many came.[citation needed]| Few stayed. [4]| It shrank.",
         "Smoking harms.1,2| Quitting helps.³| Few try (see below).7| He said \"no.\"14| Others agreed.",
         "\"Is this the end?\" (Roe 3).| \"It is over.\" (Roe, 2001, p. 4)| He left.| (He came back in 2001.)",
+        "It is sold at $.50 Each.",
         "[1] Roe, Tides.| [2] Poe, Waves.",
     ]);
 }
@@ -75,6 +76,7 @@ fn an_item_starts_a_sentence_and_its_marker_is_none() {
         "• Eggs| • Milk",
         "You need:|\n1. two eggs|\n2. some milk|\n- Flour|\n- salt",
         "1. Go to step 2.| Then stop.| The count rose to\n12.| Then it fell.",
+        "Roe\nv. Wade cites clause\n(b) of it.",
         "A. Smith met B. Jones.| We need (a) money and (b) time.",
     ]);
 }

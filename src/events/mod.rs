@@ -1,18 +1,42 @@
 //! What a sentence says about its frames: whether each happened, in whose words, and who did it to whom.
 //!
 //! The rules read a finished [`Sentence`]: its tags, lemmas and heads, and one frame at a time. No frame looks at
-//! another, so a filter on frames changes nothing here.
+//! another, so a filter on frames changes nothing here. What is known of single words and frames is in `data/`.
 
+mod cues;
+mod grammar;
+mod macroroles;
+mod negation;
+mod nouns;
+mod user_roles;
 mod phrases;
+mod reported;
+mod speaker;
+mod status;
 mod table;
 
+use grammar::Grammar;
+pub use user_roles::UserRoles;
+use reported::Reports;
+use status::Statuses;
 pub use table::EventRow;
 
 use crate::Sentence;
 
-/// Says of each frame whether it is an event.
-pub(crate) fn annotate(sentence: &mut Sentence) {
+/// Fills in each frame's `event`, `status` and `reported`, and its elements' `macrorole`.
+pub(crate) fn annotate(sentence: &mut Sentence, user: &UserRoles) {
+    if sentence.frames.is_empty() {
+        return;
+    }
+    let grammar = Grammar::new(&sentence.tokens);
+    let (statuses, reports) = (Statuses::new(&grammar), Reports::new(&grammar));
     for frame in &mut sentence.frames {
-        frame.event = frame.lu.ends_with(".v");
+        let word = grammar.anchor(&frame.target.tokens);
+        frame.event = nouns::is_event(&grammar, frame, word, || user.has_event_nouns(&frame.name));
+        frame.status = statuses.of(word, frame.event);
+        frame.reported = reports.of(&grammar, &sentence.text, word);
+        if let Some(candidates) = user.candidates(&frame.name, &frame.lu) {
+            macroroles::assign(&grammar, candidates, word, &mut frame.elements);
+        }
     }
 }

@@ -86,7 +86,7 @@ fn ancestors(tokens: &[Token], token: usize) -> impl Iterator<Item = usize> {
 }
 
 /// The unbroken stretch of a token and its descendants.
-pub(super) fn subtree(tokens: &[Token], top: usize) -> Range<usize> {
+fn subtree(tokens: &[Token], top: usize) -> Range<usize> {
     let is_outside = |&token: &usize| ancestors(tokens, token).all(|above| above != top);
     let start = (0..top).rfind(is_outside).map_or(0, |token| token + 1);
     start..(top + 1..tokens.len()).find(is_outside).unwrap_or(tokens.len())

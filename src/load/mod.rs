@@ -21,6 +21,7 @@ use header::{Header, Kind};
 use tensors::{Tensors, fault};
 pub use user_frames::UserFrames;
 
+use crate::events::UserRoles;
 use crate::framenet::FrameId;
 use crate::lexicon::Extension;
 use crate::network::calibration::Calibration;
@@ -41,6 +42,8 @@ pub struct Contents {
     pub front_end: FrontEnd,
     /// The host's tables for frames, unless the file is only a front end.
     pub parser: Option<FrameParser>,
+    /// The macroroles of the user's frames.
+    pub user_roles: UserRoles,
     /// The parameters, which the back end takes.
     pub network: Arc<Network>,
 }
@@ -158,7 +161,8 @@ impl Contents {
             }
         };
         let network = Arc::new(Network { vectors: Arc::new(vectors), tagger, architecture });
-        Ok(Self { card: header.card, front_end, parser, network })
+        let user_roles = extras.frames.map(UserFrames::roles).transpose()?.unwrap_or_default();
+        Ok(Self { card: header.card, front_end, parser, user_roles, network })
     }
 
     /// BERT's vocabulary, if the model has a BERT.

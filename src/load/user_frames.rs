@@ -6,10 +6,11 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::error::did_you_mean;
+use crate::events::UserRoles;
 use crate::framenet::{CoreType, FrameElement, FrameEntry, FrameRelation, Lexeme, LexicalUnit, Ontology};
 use crate::lexicon::LexiconTable;
 use crate::network::fkg::MAX_ELEMENTS;
-use crate::{Error, Result};
+use crate::{Error, Macrorole, Result};
 
 const PARTS_OF_SPEECH: [&str; 10] = ["v", "n", "a", "adv", "prep", "num", "c", "art", "intj", "pron"];
 
@@ -51,6 +52,7 @@ struct NewElement {
     core: bool,
     #[serde(default)]
     maps_to: Vec<String>,
+    macrorole: Option<Macrorole>,
 }
 
 fn mistake(source: &str, cause: impl std::fmt::Display) -> Error {
@@ -70,6 +72,18 @@ impl UserFrames {
     /// The ontology with these frames and units, which the lexicon learns too, and without the excluded senses.
     pub fn add_to(&self, own: &Ontology, lexicon: &mut LexiconTable) -> Result<Ontology> {
         self.extend(own, lexicon).map_err(|error| mistake(&self.source, error))
+    }
+
+    /// The new frames' macroroles.
+    pub(super) fn roles(&self) -> Result<UserRoles> {
+        let mut roles = UserRoles::default();
+        for frame in &self.frames {
+            let relations = frame.relations().map_err(|error| mistake(&self.source, error))?;
+            let like: Vec<_> = relations.iter().map(|relation| (&*relation.parent, &*relation.mappings)).collect();
+            let named = frame.elements.iter().filter_map(|element| Some((&*element.name, element.macrorole?)));
+            roles.add(&frame.name, &like, &named.collect::<Vec<_>>());
+        }
+        Ok(roles)
     }
 
     /// For a model with no FKG, which can take new words but has no way to a vector for a new frame.

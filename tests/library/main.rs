@@ -3,6 +3,7 @@
 mod bert;
 mod borrowing;
 mod bundled;
+mod events;
 mod extended;
 mod layers;
 mod long_sentences;

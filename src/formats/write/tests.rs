@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::{Element, Target, Token};
+use crate::{Element, Macrorole, Reported, Speaker, Status, Target, Token};
 
 /// A frame's name, its target's tokens, and each element's name and span.
 pub(crate) type Sketch<'a> = (&'a str, &'a [usize], &'a [(&'a str, Range<usize>)]);
@@ -128,6 +128,42 @@ fn csv_keeps_formulas_as_text_in_every_column() {
     assert!(header.ends_with(",text,file,'=a,b,c"));
     let expected = r#"'@id,0,0,Go,unit.v,0.9877,'+go,Who,true,0.5,"'=SUM(""x"")","'=SUM(""x"")",0,9,"'=SUM(""x"") +go",'-f,' =1,-3.5,"#;
     assert_eq!(row.trim_end(), expected);
+}
+
+/// A negated and reported frame with an actor, an undergoer and two other roles.
+fn denial() -> Sentence {
+    let roles = [("Seller", 2..3), ("Goods", 5..6), ("Buyer", 6..8), ("Time", 8..9)];
+    let mut sentence = sentence("=Zoë said @Al never sold it to Bo today", &[("Selling", &[4], &roles)]);
+    let frame = &mut sentence.frames[0];
+    let speaker = Speaker { span: 0..1, start: 0, end: 5, text: "=Zoë".into() };
+    (frame.status, frame.reported) = (Status::Negated, Some(Reported { cue: 1, speaker: Some(speaker) }));
+    frame.elements[0].macrorole = Some(Macrorole::Actor);
+    frame.elements[1].macrorole = Some(Macrorole::Undergoer);
+    sentence
+}
+
+#[test]
+fn events_has_a_row_per_frame_and_keeps_formulas_as_text() {
+    let (id, keep) = (raw("7"), [Some(raw(r#""+1""#))]);
+    let record = Record { id: Some(&id), file: Some("f"), keep: &keep, ..Record::default() };
+    let text = render(&Writer { files: true, keep: vec!["k".into()], ..writer(Format::Events) }, &record, &[denial()]);
+    let rows = [
+        "id,sentence,frame,lu,target,score,status,reported_by,actor,undergoer,time,place,other_roles,target_start,\
+         target_end,offset,text,file,k",
+        "7,0,Selling,unit.v,sold,0.9877,negated,'=Zoë,'@Al,it,today,,Buyer: to Bo,20,24,0,\
+         '=Zoë said @Al never sold it to Bo today,f,'+1",
+    ];
+    assert_eq!(text.lines().collect::<Vec<_>>(), rows);
+}
+
+#[test]
+fn jsonl_and_pretty_show_the_status_and_the_speaker() {
+    let line: Value = serde_json::from_str(&render(&Writer::default(), &Record::default(), &[denial()])).unwrap();
+    let frame = &line["frames"][0];
+    assert_eq!([&frame["status"], &frame["elements"][0]["macrorole"]], ["negated", "actor"]);
+    assert_eq!(frame["reported"], json!({"cue": 1, "speaker": {"span": [0, 1], "start": 0, "end": 4, "text": "=Zoë"}}));
+    let page = render(&writer(Format::Pretty), &Record::default(), &[denial()]);
+    assert!(page.contains("  sold → Selling  99%  negated  reported by =Zoë\n"), "{page}");
 }
 
 #[test]

@@ -1,0 +1,156 @@
+//! Which of a frame's elements is its actor, and which its undergoer, from `data/macroroles.txt`.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
+use super::grammar::{Grammar, Tag};
+use crate::{Element, Macrorole};
+
+/// An element that may hold a macrorole.
+#[derive(Debug, Clone)]
+pub(super) struct Candidate {
+    pub name: Cow<'static, str>,
+    pub position: Position,
+}
+
+impl Candidate {
+    pub fn named(name: &str) -> Self {
+        Self { name: name.to_owned().into(), position: Position::Any }
+    }
+}
+
+/// One frame's candidates, each list in order of preference.
+#[derive(Clone, Copy)]
+pub(super) struct Candidates<'a> {
+    pub actors: &'a [Candidate],
+    pub undergoers: &'a [Candidate],
+}
+
+impl<'a> Candidates<'a> {
+    pub fn of(self, macrorole: Macrorole) -> &'a [Candidate] {
+        match macrorole {
+            Macrorole::Actor => self.actors,
+            Macrorole::Undergoer => self.undergoers,
+        }
+    }
+}
+
+/// Where an element must stand to count.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Position {
+    Any,
+    /// `!`: a noun phrase with no preposition.
+    Bare,
+    /// `^`: before the target.
+    Subject,
+}
+
+/// One line of the table. Its ranges index [`Table::candidates`].
+struct Line {
+    /// Empty on the frame's own line.
+    unit: &'static str,
+    actors: Range<usize>,
+    undergoers: Range<usize>,
+}
+
+#[derive(Default)]
+struct Table {
+    /// Each frame's range of `lines`: its own, then those of its units.
+    frames: HashMap<&'static str, Range<usize>>,
+    lines: Vec<Line>,
+    candidates: Vec<Candidate>,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let mut table = Table::default();
+    let lines = include_str!("data/macroroles.txt").lines().filter(|line| !line.starts_with('#'));
+    for (left, undergoers) in lines.filter_map(|line| line.split_once('>')) {
+        let (name, actors) = left.split_once(' ').unwrap_or((left, ""));
+        let (frame, unit) = name.split_once('/').unwrap_or((name, ""));
+        let line = Line { unit, actors: table.add(actors), undergoers: table.add(undergoers) };
+        table.frames.entry(frame).or_insert(table.lines.len()..0).end = table.lines.len() + 1;
+        table.lines.push(line);
+    }
+    table
+});
+
+impl Table {
+    fn add(&mut self, names: &'static str) -> Range<usize> {
+        let start = self.candidates.len();
+        let candidate = |word: &'static str| match word.split_at(word.len() - 1) {
+            (name, "!") => Candidate { name: name.into(), position: Position::Bare },
+            (name, "^") => Candidate { name: name.into(), position: Position::Subject },
+            _ => Candidate { name: word.into(), position: Position::Any },
+        };
+        self.candidates.extend(names.split_ascii_whitespace().map(candidate));
+        start..self.candidates.len()
+    }
+}
+
+/// What the table has for a lexical unit of a frame.
+pub(super) fn candidates(frame: &str, unit: &str) -> Option<Candidates<'static>> {
+    let Table { frames, lines, candidates } = &*TABLE;
+    let line = lines[frames.get(frame)?.clone()].iter().rfind(|line| line.unit.is_empty() || line.unit == unit)?;
+    Some(Candidates { actors: &candidates[line.actors.clone()], undergoers: &candidates[line.undergoers.clone()] })
+}
+
+/// Gives a frame's elements their macroroles. `target` is its target's main word.
+pub(super) fn assign(grammar: &Grammar<'_>, candidates: Candidates<'_>, target: usize, elements: &mut [Element]) {
+    let Candidates { actors, undergoers } = candidates;
+    let fits = |candidate: &Candidate, element: &Element| {
+        // The network also gives a role to a target that names its own participant, as in "it rains".
+        element.name == candidate.name
+            && element.span != (target..target + 1)
+            && match candidate.position {
+                Position::Any => true,
+                Position::Bare => is_bare(grammar, element),
+                Position::Subject => element.span.end <= target,
+            }
+    };
+    let is_verb = grammar.tag(target).is_verb();
+    // A verb's actor has no preposition but "by": in "go with the red one", the red one does not go.
+    let can_act = |element: &Element| {
+        let first = element.span.start;
+        !is_verb || first < target || grammar.tag(first) != Tag::Preposition || grammar.lemma(first) == "by"
+    };
+
+    let mut subjects = actors.iter().filter(|candidate| candidate.position == Position::Subject);
+    let mut has_actor = subjects.any(|candidate| give(elements, Macrorole::Actor, |element| fits(candidate, element)));
+    let has_undergoer =
+        undergoers.iter().any(|each| give(elements, Macrorole::Undergoer, |element| fits(each, element)));
+    has_actor = has_actor
+        || actors
+            .iter()
+            .any(|each| give(elements, Macrorole::Actor, |element| fits(each, element) && can_act(element)));
+
+    // Where the table finds nobody, a verb's own syntax does: its object, and the agent of its passive.
+    if is_verb && !has_undergoer {
+        let object = grammar.object(target);
+        give(elements, Macrorole::Undergoer, |element| {
+            element.core && Some(element.head) == object && is_bare(grammar, element)
+        });
+    }
+    if is_verb && !has_actor && grammar.tag(target) == Tag::Participle {
+        let is_agent = |element: &Element| {
+            grammar.lemma(element.span.start) == "by"
+                && element.name != "Time"
+                && grammar.tag(element.head).is_nominal()
+        };
+        give(elements, Macrorole::Actor, |element| is_agent(element) && element.core);
+    }
+}
+
+/// Gives the macrorole to the elements that have none and pass the test, and says whether there were any.
+fn give(elements: &mut [Element], macrorole: Macrorole, test: impl Fn(&Element) -> bool) -> bool {
+    let holders = elements.iter_mut().filter(|element| element.macrorole.is_none() && test(element));
+    holders.map(|element| element.macrorole = Some(macrorole)).count() > 0
+}
+
+fn is_bare(grammar: &Grammar<'_>, element: &Element) -> bool {
+    !matches!(grammar.tag(element.span.start), Tag::Preposition | Tag::To | Tag::Adverb)
+        && !grammar.tag(element.head).is_verb()
+        && grammar.lemma(element.head) != "home"
+}

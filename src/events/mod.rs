@@ -8,18 +8,18 @@ mod grammar;
 mod macroroles;
 mod negation;
 mod nouns;
-mod user_roles;
 mod phrases;
 mod reported;
 mod speaker;
 mod status;
 mod table;
+mod user_roles;
 
 use grammar::Grammar;
-pub use user_roles::UserRoles;
 use reported::Reports;
 use status::Statuses;
 pub use table::EventRow;
+pub use user_roles::UserRoles;
 
 use crate::Sentence;
 

@@ -183,6 +183,21 @@ impl Ontology {
         &self.frames[id.index()]
     }
 
+    /// A frame, and all that inherit from it, directly or not.
+    pub fn with_heirs(&self, frame: FrameId) -> Vec<FrameId> {
+        let mut family = vec![frame];
+        let mut next = 0;
+        while let Some(&parent) = family.get(next) {
+            let name = &self.frame(parent).name;
+            let links = self.relations().iter().filter(|link| link.kind == "Inheritance" && &link.parent == name);
+            let heirs: Vec<_> =
+                links.filter_map(|link| self.find(&link.child)).filter(|f| !family.contains(f)).collect();
+            family.extend(heirs);
+            next += 1;
+        }
+        family
+    }
+
     /// The id of the frame of exactly this name.
     pub fn find(&self, name: &str) -> Option<FrameId> {
         self.ids.get(name).copied()

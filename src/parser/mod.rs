@@ -65,7 +65,7 @@ impl Parser {
 
     /// Replaces [`Options::only`]. An unknown frame is an [`Error::Options`], and changes nothing.
     pub fn set_only(&mut self, frames: &[impl AsRef<str>]) -> Result<()> {
-        self.selection.set_only(self.model.contents(), frames)
+        self.selection.set_only(&self.model, frames)
     }
 
     /// Replaces [`Options::min_score`]. A score outside 0 to 1 is an [`Error::Options`], and changes nothing.

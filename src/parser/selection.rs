@@ -3,11 +3,11 @@
 use foldhash::HashSet;
 
 use super::frames::Found;
-use crate::framenet::{FrameId, Ontology};
+use crate::framenet::FrameId;
 use crate::lexicon::{Extension, Sense, Target};
 use crate::load::Contents;
 use crate::syntax::words::{Word, WordCache};
-use crate::{Error, Frame, Lexicon, Result, Sentence};
+use crate::{Error, Frame, Lexicon, Model, Result, Sentence};
 
 /// What the caller has asked of a parser, resolved against its model.
 #[derive(Default)]
@@ -20,16 +20,15 @@ pub(super) struct Selection {
 }
 
 impl Selection {
-    pub fn set_only(&mut self, model: &Contents, names: &[impl AsRef<str>]) -> Result<()> {
+    pub fn set_only(&mut self, model: &Model, names: &[impl AsRef<str>]) -> Result<()> {
         if names.is_empty() {
             self.only = None;
             return Ok(());
         }
         let mut frames = HashSet::default();
         for name in names.iter().map(|name| name.as_ref().trim()) {
-            let frame = model.front_end.ontology.require(name.strip_suffix('+').unwrap_or(name));
-            let frame = frame.map_err(|error| Error::Options(error.to_string()))?;
-            frames.extend(if name.ends_with('+') { with_heirs(&model.front_end.ontology, frame) } else { vec![frame] });
+            let frame = named_frame(model, name.strip_suffix('+').unwrap_or(name))?;
+            frames.extend(if name.ends_with('+') { model.ontology().with_heirs(frame) } else { vec![frame] });
         }
         self.only = Some(frames);
         Ok(())
@@ -97,17 +96,17 @@ pub(super) fn checked_score(what: &str, score: f32) -> Result<f32> {
     Ok(score)
 }
 
-/// A frame, and all that inherit from it, directly or not.
-fn with_heirs(ontology: &Ontology, frame: FrameId) -> Vec<FrameId> {
-    let mut family = vec![frame];
-    let mut next = 0;
-    while let Some(&parent) = family.get(next) {
-        let name = &ontology.frame(parent).name;
-        let links = ontology.relations().iter().filter(|link| link.kind == "Inheritance" && &link.parent == name);
-        let heirs: Vec<_> =
-            links.filter_map(|link| ontology.find(&link.child)).filter(|f| !family.contains(f)).collect();
-        family.extend(heirs);
-        next += 1;
-    }
-    family
+/// The frame of this name. A word in its place is an error that names the word's frames.
+fn named_frame(model: &Model, name: &str) -> Result<FrameId> {
+    model.ontology().require(name).map_err(|error| {
+        let mut frames: Vec<_> = model.senses(name).iter().map(|(_, id)| &*model.ontology().frame(*id).name).collect();
+        frames.sort_unstable();
+        frames.dedup();
+        if frames.is_empty() {
+            return Error::Options(error.to_string());
+        }
+        let same = model.ontology().frames().iter().find(|frame| frame.name.eq_ignore_ascii_case(name));
+        let hint = same.map(|frame| format!("; did you mean {:?}?", frame.name)).unwrap_or_default();
+        Error::Options(format!("unknown frame {name:?}, but as a word it evokes {}{hint}", frames.join(", ")))
+    })
 }

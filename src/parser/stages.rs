@@ -117,7 +117,7 @@ impl Stages {
             }
             draft.sentence.frames.reserve_exact(found.len());
             draft.sentence.frames.extend(found.drain(..).filter_map(|found| wanted.pass(found)));
-            events::annotate(&mut draft.sentence, &model.contents().user_roles);
+            events::annotate(&mut draft.sentence, &model.user_roles);
             wanted.trim(&mut draft.sentence);
         }
         Ok(())

@@ -187,7 +187,7 @@ fn macroroles_follow_the_meaning_and_not_the_word_order() {
 
 #[test]
 fn a_users_frame_gets_macroroles_through_its_mappings_or_by_name() {
-    let with = |first: &str, second: &str| {
+    let with = |first: &str, second: &str| -> kid::Result<_> {
         let elements = format!(
             r#"[{{"name": "Ghoster", "core": true, "maps_to": ["Abandonment.Agent"]{first}}},
                 {{"name": "Ghosted", "core": true, "maps_to": ["Abandonment.Theme"]{second}}}]"#
@@ -200,7 +200,7 @@ fn a_users_frame_gets_macroroles_through_its_mappings_or_by_name() {
         let sentence =
             with_frame(&mut model.parser(Options::default())?, "She ghosted my sister .", "ghosted", "Ghosting");
         let row = sentence.event_rows().next().unwrap();
-        kid::Result::Ok([row.actor, row.undergoer].map(Option::unwrap_or_default))
+        Ok([row.actor, row.undergoer].map(Option::unwrap_or_default))
     };
     assert_eq!(with("", "").unwrap(), ["She", "my sister"]);
     assert_eq!(with(r#", "macrorole": "undergoer""#, r#", "macrorole": "actor""#).unwrap(), ["my sister", "She"]);

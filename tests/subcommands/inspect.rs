@@ -36,6 +36,38 @@ fn a_word_has_frames_in_any_form() {
 }
 
 #[test]
+fn an_element_shows_its_definition_and_its_macrorole() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let element = json!({"name": "Ghoster", "definition": "Who stops answering.", "maps_to": ["Abandonment.Agent"]});
+    std::fs::write(&file, json!({"frames": [{"name": "Ghosting", "elements": [element]}]}).to_string()).unwrap();
+    let command = ["inspect", "Ghosting", "--frames", file.path().to_str().unwrap()];
+    assert!(output(&command).contains("[actor] Who stops answering."));
+    assert_eq!(json_output(&command)["elements"][0]["macroroles"], json!(["actor"]));
+}
+
+#[test]
+fn a_plus_lists_the_frames_that_inherit() {
+    let frames = &json_output(&["inspect", "Killing+"])["frames"];
+    assert!(frames[0]["name"] == "Killing" && has(frames, "name", "Execution") && !has(frames, "name", "Death"));
+    assert_refused(&["inspect", "Kiling+"], "did you mean \"Killing\"?");
+}
+
+#[test]
+fn a_phrase_is_searched_for() {
+    for (phrase, frame) in [("buying companies", "Commerce_buy"), ("people who were arrested", "Arrest")] {
+        let frames = json_output(&["inspect", phrase])["frames"].clone();
+        assert!(frames.as_array().unwrap()[..3].iter().any(|found| found["name"] == frame), "{phrase}: {frames}");
+    }
+    assert_refused(&["inspect", "zzqx of the vvk"], "neither a frame nor a word");
+}
+
+#[test]
+fn only_answers_a_word_with_its_frames() {
+    assert_refused(&["--text", "x", "--only", "buy"], "Commerce_buy");
+    assert_refused(&["--text", "x", "--only", "killing"], "did you mean \"Killing\"?");
+}
+
+#[test]
 fn a_misspelt_frame_gets_a_hint() {
     assert_refused(&["inspect", "Comerce_buy"], "did you mean \"Commerce_buy\"?");
 }

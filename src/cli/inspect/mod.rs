@@ -1,4 +1,7 @@
-//! `kid-infer inspect`: the model's card, a frame, or a word's frames.
+//! `kid-infer inspect`: the model's card, a frame, or the frames of a word or a phrase.
+
+mod family;
+mod search;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -7,15 +10,19 @@ use serde_json::{Value, json};
 
 use super::report::{self, Page};
 use crate::error::did_you_mean;
-use crate::framenet::{CoreType, FrameEntry, Ontology};
+use crate::framenet::{CoreType, FrameElement, FrameEntry};
 use crate::lexicon::{Entry, Reading, Sense};
 use crate::load::Extras;
 use crate::{Device, Error, Model, ModelOptions, Result};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A frame's name, such as Commerce_buy, or a word or phrase, such as "gave up" [default: the model's card]
-    #[arg(value_name = "FRAME|WORD")]
+    /// A frame, a word, or a phrase to search for [default: the model's card]
+    ///
+    /// Commerce_buy shows that frame, and Killing+ the frames that --only Killing+ selects. A word, such as bought or
+    /// "gave up", shows its frames. Anything else, such as "buying companies", is searched for in the frames' names,
+    /// definitions and words.
+    #[arg(value_name = "FRAME|WORD|PHRASE")]
     name: Vec<String>,
     /// Print one JSON object
     #[arg(long)]
@@ -55,11 +62,17 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// `Killing` is the frame and `killing` the word. A name that is no word may be a frame's in any case.
+/// `Killing` is the frame and `killing` the word. A name that is no word may be a frame's in any case, and is
+/// else searched for.
 fn look_up(model: &Model, name: &str) -> Result<(Value, Page)> {
     let ontology = model.ontology();
     if let Some(id) = ontology.find(name) {
-        return Ok(frame(ontology, ontology.frame(id)));
+        return Ok(frame(model, ontology.frame(id)));
+    }
+    let spelt = name.trim_end_matches('+').trim_end().replace(' ', "_");
+    let in_any_case = ontology.frames().iter().find(|frame| frame.name.eq_ignore_ascii_case(&spelt));
+    if name.ends_with('+') {
+        return Ok(family::family(ontology, ontology.require(in_any_case.map_or(&spelt, |frame| &frame.name))?));
     }
     let (mut entries, lexicon) = (model.entries(name), &model.contents().front_end.lexicon);
     if entries.is_empty() {
@@ -69,9 +82,7 @@ fn look_up(model: &Model, name: &str) -> Result<(Value, Page)> {
     if entries.iter().any(|entry| !entry.senses.is_empty()) {
         return Ok(word(model, name, &entries));
     }
-    let spelt = name.replace(' ', "_");
-    let found = ontology.frames().iter().find(|frame| frame.name.eq_ignore_ascii_case(&spelt));
-    found.map(|entry| frame(ontology, entry)).ok_or_else(|| {
+    in_any_case.map(|entry| frame(model, entry)).or_else(|| search::search(model, name)).ok_or_else(|| {
         let hint = did_you_mean(&spelt, ontology.frames().iter().map(|frame| frame.name.as_str()));
         Error::Input(format!("{name:?} is neither a frame nor a word that evokes one{hint}"))
     })
@@ -110,14 +121,19 @@ fn outline(page: &mut Page, depth: usize, key: &str, value: &Value) {
     }
 }
 
-fn frame(ontology: &Ontology, frame: &FrameEntry) -> (Value, Page) {
+fn frame(model: &Model, frame: &FrameEntry) -> (Value, Page) {
+    let ontology = model.ontology();
+    let macroroles =
+        |element: &FrameElement| model.contents().user_roles.macroroles(&frame.name, &element.name).collect::<Vec<_>>();
     let relations: Vec<_> =
         ontology.relations().iter().filter(|r| r.parent == frame.name || r.child == frame.name).collect();
-    let mut units: Vec<&str> = frame.units.iter().map(|unit| unit.name.as_str()).collect();
-    units.sort_unstable();
+    let units = unit_names(frame);
     let elements = frame.elements.iter().map(|element| {
         let (name, definition, core_type) = (&element.name, &element.definition, element.core_type);
-        json!({"name": name, "core": core_type == CoreType::Core, "core_type": core_type, "definition": definition})
+        json!({
+            "name": name, "core": core_type == CoreType::Core, "core_type": core_type, "definition": definition,
+            "macroroles": macroroles(element),
+        })
     });
     let object = json!({
         "name": frame.name,
@@ -130,14 +146,20 @@ fn frame(ontology: &Ontology, frame: &FrameEntry) -> (Value, Page) {
     let mut page = Page::default();
     page.heading(&frame.name);
     page.field("", 1, &frame.definition);
-    page.heading("Elements");
-    for (kind, label) in [
-        (CoreType::Core, "core"),
-        (CoreType::CoreUnexpressed, "core, unexpressed"),
-        (CoreType::Peripheral, "peripheral"),
-        (CoreType::ExtraThematic, "extra-thematic"),
+    let width = frame.elements.iter().map(|element| element.name.chars().count() + 3).fold(LABEL, usize::max);
+    for (kind, heading) in [
+        (CoreType::Core, "Core elements"),
+        (CoreType::CoreUnexpressed, "Core elements that heirs leave unexpressed"),
+        (CoreType::Peripheral, "Peripheral elements"),
+        (CoreType::ExtraThematic, "Extra-thematic elements"),
     ] {
-        list(&mut page, label, frame.elements.iter().filter(|each| each.core_type == kind).map(|each| &*each.name));
+        for (at, element) in frame.elements.iter().filter(|element| element.core_type == kind).enumerate() {
+            if at == 0 {
+                page.heading(heading);
+            }
+            let marks: String = macroroles(element).iter().map(|macrorole| format!("[{macrorole}] ")).collect();
+            page.field(&format!("  {}", element.name), width, marks + &element.definition);
+        }
     }
     page.heading("Words");
     page.field("", 1, if units.is_empty() { "none: it only links other frames".into() } else { units.join(", ") });
@@ -156,6 +178,12 @@ fn frame(ontology: &Ontology, frame: &FrameEntry) -> (Value, Page) {
         list(&mut page, as_parent, links.filter(|link| link.parent == frame.name).map(|link| &*link.child));
     }
     (object, page)
+}
+
+fn unit_names(frame: &FrameEntry) -> Vec<&str> {
+    let mut names: Vec<_> = frame.units.iter().map(|unit| unit.name.as_str()).collect();
+    names.sort_unstable();
+    names
 }
 
 fn list<'a>(page: &mut Page, label: &str, names: impl Iterator<Item = &'a str>) {

@@ -38,7 +38,7 @@ DEVICE uint4 column_of(const uint4 (&rows)[8], u32 column) {
     return {pair(0), pair(2), pair(4), pair(6)};
 }
 
-KERNEL(attention, AttentionParams, 128) {
+KERNEL(attention, AttentionParams, WARP_PER_ITEM) {
     constexpr u32 CHUNKS = HEAD / PANEL, KEY_TILES = PANEL / TILE, VALUE_TILES = HEAD / TILE;
     enum Part : u32 { QUERY, KEY, VALUE };
 

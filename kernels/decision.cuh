@@ -19,6 +19,12 @@ struct Candidate {
     float prior;
 };
 
+// The best of several, and its probability among them.
+struct Choice {
+    u32 index;
+    float probability;
+};
+
 struct Step {
     u32 start, end, role;
     float start_probability, end_probability, role_probability;
@@ -30,3 +36,11 @@ struct Decision {
     u32 step_count;
     Step steps[MAX_STEPS];
 };
+
+// Sends a decision from shared memory to the host, with a whole warp, so that it crosses the bus in few writes.
+DEVICE void send_decision(Decision *out, const Decision &decision) {
+    sync_warp();
+    for (u32 word = lane_index(); word < sizeof(Decision) / sizeof(u32); word += WARP) {
+        reinterpret_cast<u32 *>(out)[word] = reinterpret_cast<const u32 *>(&decision)[word];
+    }
+}

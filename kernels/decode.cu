@@ -88,6 +88,7 @@ struct Decoder {
     struct Shared {
         half vectors[TILE][TILE_STRIDE];          // Each warp's input to the next product, or its query.
         float products[TILE][3 * MAX_WIDTH + 4];  // Padded, so that a quarter of a warp writes to all banks.
+        Decision decisions[TILE];
     };
     const DecodeParams &p;
     Shared &shared;
@@ -179,16 +180,17 @@ struct Decoder {
     }
 };
 
-KERNEL(decode, DecodeParams, TILE * WARP) {
+constexpr Geometry DECODE_GEOMETRY{TILE * WARP, sizeof(Decoder::Shared), TILE};
+
+KERNEL(decode, DecodeParams, DECODE_GEOMETRY) {
     const u32 count = load(p.count), index = blockIdx.x * TILE + warp_index();
     if (blockIdx.x * TILE >= count) return;
 
     // A warp without a target goes through frame identification with the last one, and reports nothing.
     bool active = index < count;
-    const bool reports = active && lane_index() == 0;
     const Decoder d{p, shared_memory<Decoder::Shared>(), p.targets[min(index, count - 1)]};
-    Decision *out = p.out + index;
-    if (active && lane_index() < MAX_STEPS) out->steps[lane_index()] = {};
+    Decision &decision = d.shared.decisions[warp_index()];
+    if (lane_index() < MAX_STEPS) decision.steps[lane_index()] = {};
 
     d.put(d.span(d.target.first, d.target.last));
     d.multiply(p.from_target, 2);
@@ -218,9 +220,9 @@ KERNEL(decode, DecodeParams, TILE * WARP) {
         d.multiply(p.from_argument, 2);
         if (active) {
             const Choice role = d.choose_role(role_from_graph + d.product(0), first_element, end_element);
-            if (reports) {
-                out->steps[steps] = {start.index,       end.index,       role.index,
-                                     start.probability, end.probability, role.probability};
+            if (lane_index() == 0) {
+                decision.steps[steps] = {start.index,       end.index,       role.index,
+                                         start.probability, end.probability, role.probability};
             }
             fsg.add_leaf(d.product(1) + d.share(d.node(role.index, NODE_MESSAGE)));
             taken.add(start.index, end.index);
@@ -230,9 +232,10 @@ KERNEL(decode, DecodeParams, TILE * WARP) {
         }
     } while (sync_block_any(active));
 
-    if (reports) {
-        out->frame = frame.index;
-        out->probability = frame.probability;
-        out->step_count = steps;
+    if (lane_index() == 0) {
+        decision.frame = frame.index;
+        decision.probability = frame.probability;
+        decision.step_count = steps;
     }
+    if (index < count) send_decision(p.out + index, decision);
 }

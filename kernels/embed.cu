@@ -4,8 +4,8 @@
 //   features   [rows][feature_width]                    f16
 //   out        [tokens][vector_width + feature_width]   f16
 //
-// A warp takes a token, and a lane eight neighbouring columns at a time.
-#include "vector.cuh"
+// In `embed` a warp takes a token. `embed_gemm` feeds the same numbers to the layer's input product, and stores none.
+#include "gemm.cuh"
 
 constexpr u32 FEATURES = 4;
 
@@ -23,27 +23,39 @@ struct EmbedParams {
     half *out;
     u32 vector_width;
     u32 feature_width;
+
+    // As a GEMM's input. The loads of all N chunks go out together: first of the word, and then of each feature.
+    template <u32 N> DEVICE void fetch(u32 index, u32 first, uint4 (&numbers)[N]) const {
+        const Token token = tokens[index];
+        const auto column = [&](u32 i) { return chunk_column(first, i, vector_width + feature_width); };
+        const auto in_word = [&](u32 i) { return column(i) < vector_width; };
+
+        const signed char *vector = vectors + size_t(token.word) * vector_width;
+        const float scale = load(scales + token.word);
+        Eight sums[N];
+        UNROLL for (u32 i = 0; i < N; ++i) {
+            const uint2 bytes = in_word(i) ? load(reinterpret_cast<const uint2 *>(vector + column(i))) : uint2{};
+            const auto byte = [&](u32 at) { return (signed char)((at < 4 ? bytes.x : bytes.y) >> (at % 4 * 8)); };
+            sums[i] = multiply_add(scale, eight(byte), splat(0.0f));
+        }
+        UNROLL for (u32 feature = 0; feature < FEATURES; ++feature) {
+            const half *row = features + size_t(token.features[feature]) * feature_width;
+            UNROLL for (u32 i = 0; i < N; ++i) {
+                sums[i] = sums[i] + unpack_eight(in_word(i) ? uint4{} : load(packed(row + (column(i) - vector_width))));
+            }
+        }
+        UNROLL for (u32 i = 0; i < N; ++i) numbers[i] = pack_eight(sums[i]);
+    }
 };
 
-KERNEL(embed, EmbedParams, 128) {
+KERNEL(embed, EmbedParams, WARP_PER_ITEM) {
     const u32 index = grid_warp_index();
-    if (index >= load(p.count)) return;
-    const Token token = p.tokens[index];
-    half *out = p.out + index * (p.vector_width + p.feature_width);
-
-    const signed char *vector = p.vectors + size_t(token.word) * p.vector_width;
-    const float scale = load(p.scales + token.word);
-    for (u32 column = 8 * lane_index(); column < p.vector_width; column += 8 * WARP) {
-        const uint2 bytes = load(reinterpret_cast<const uint2 *>(vector + column));
-        const auto number = [&](u32 i) { return float((signed char)((i < 4 ? bytes.x : bytes.y) >> (i % 4 * 8))); };
-        store_eight(out + column, scale * eight(number));
-    }
-
-    for (u32 column = 8 * lane_index(); column < p.feature_width; column += 8 * WARP) {
-        Eight sum = splat(0.0f);
-        UNROLL for (u32 i = 0; i < FEATURES; ++i) {
-            sum = sum + load_eight(p.features + size_t(token.features[i]) * p.feature_width + column);
-        }
-        store_eight(out + p.vector_width + column, sum);
-    }
+    if (index < load(p.count)) store_row(p, index, p.vector_width + p.feature_width, p.out);
 }
+
+struct EmbedGemmParams {
+    EmbedParams embed;
+    GemmParams gemm;
+};
+
+KERNEL(embed_gemm, EmbedGemmParams, SmallGemm::GEOMETRY) { SmallGemm::run(p.gemm, p.embed); }

@@ -2,7 +2,7 @@
 //
 // A warp takes a node, and a lane eight neighbouring columns at a time, so a neighbour's row is one coalesced read.
 // Nodes only gather, in the order of their CSR row: there are no atomics, and each sum has one order.
-#include "vector.cuh"
+#include "gemm.cuh"
 
 struct Csr {
     const u32 *starts;
@@ -10,12 +10,9 @@ struct Csr {
 
     DEVICE u32 degree(u32 node) const { return load(starts + node + 1) - load(starts + node); }
 
-    // The sum of `message(neighbour)` over a node's neighbours.
-    template <class Message> DEVICE Eight gather(u32 node, Message message) const {
-        Eight sum = splat(0.0f);
+    template <class Visit> DEVICE void for_neighbours(u32 node, Visit visit) const {
         const u32 end = load(starts + node + 1);
-        for (u32 edge = load(starts + node); edge < end; ++edge) sum = sum + message(load(columns + edge));
-        return sum;
+        KEEP_ROLLED for (u32 edge = load(starts + node); edge < end; ++edge) visit(load(columns + edge));
     }
 };
 
@@ -33,22 +30,36 @@ struct GcnParams {
     half *out;
     u32 width;
     u32 unused;
+
+    // As a GEMM's input.
+    template <u32 N> DEVICE void fetch(u32 row, u32 first, uint4 (&numbers)[N]) const {
+        const auto column = [&](u32 i) { return chunk_column(first, i, width); };
+        const u32 token = load(tokens + row), degree = tree.degree(token);
+        Eight sums[N] = {};
+        tree.for_neighbours(token, [&](u32 other) {
+            const float share = fast_rsqrt(float(degree * tree.degree(other)));
+            const half *message = messages + (row - token + other) * width;
+            UNROLL for (u32 i = 0; i < N; ++i) sums[i] = multiply_add(share, load_eight(message + column(i)), sums[i]);
+        });
+        UNROLL for (u32 i = 0; i < N; ++i) {
+            const Eight gathered = relu(sums[i] + load_eight(bias + column(i)));
+            numbers[i] = pack_eight(load_eight(alpha + row * width + column(i)) + gathered);
+        }
+    }
 };
 
-KERNEL(gcn, GcnParams, 128) {
+KERNEL(gcn, GcnParams, WARP_PER_ITEM) {
     const u32 row = grid_warp_index();
-    if (row >= load(p.rows)) return;
-    const u32 token = load(p.tokens + row), degree = p.tree.degree(token);
-
-    for (u32 column = 8 * lane_index(); column < p.width; column += 8 * WARP) {
-        const Eight sum = p.tree.gather(token, [&](u32 other) {
-            const float share = fast_rsqrt(float(degree * p.tree.degree(other)));
-            return share * load_eight(p.messages + (row - token + other) * p.width + column);
-        });
-        const u32 at = row * p.width + column;
-        store_eight(p.out + at, load_eight(p.alpha + at) + relu(sum + load_eight(p.bias + column)));
-    }
+    if (row < load(p.rows)) store_row(p, row, p.width, p.out);
 }
+
+struct GcnGemmParams {
+    GcnParams gcn;
+    GemmParams gemm;
+};
+
+// Feeds `h` to the product that follows, and stores none of it.
+KERNEL(gcn_gemm, GcnGemmParams, SmallGemm::GEOMETRY) { SmallGemm::run(p.gemm, p.gcn); }
 
 constexpr u32 RELATIONS = 4;
 
@@ -67,7 +78,7 @@ struct RgcnParams {
     u32 out_stride;
 };
 
-KERNEL(rgcn, RgcnParams, 128) {
+KERNEL(rgcn, RgcnParams, WARP_PER_ITEM) {
     const u32 node = grid_warp_index();
     if (node >= load(p.nodes)) return;
 
@@ -79,7 +90,9 @@ KERNEL(rgcn, RgcnParams, 128) {
         KEEP_ROLLED for (u32 r = 0; r < RELATIONS; ++r) {
             const u32 row = node * RELATIONS + r;
             const float share = fast_reciprocal(float(max(p.relations.degree(row), 1u)));
-            sum = sum + share * p.relations.gather(row, [&](u32 input) { return message(input, 1 + r); });
+            Eight messages = splat(0.0f);
+            p.relations.for_neighbours(row, [&](u32 input) { messages = messages + message(input, 1 + r); });
+            sum = sum + share * messages;
         }
         store_eight(p.out + node * p.out_stride + column, fast_tanh(sum));
     }

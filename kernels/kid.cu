@@ -4,7 +4,10 @@
 // A kernel reads the size of the batch from device memory, and its spare blocks return at once, so one CUDA graph
 // serves every batch up to the size that it was built for.
 //
-// src/backend/cuda/kernels.rs mirrors the structs, and says how each kernel is launched.
+// The kernel that ends a network writes its answers straight into the host's memory, so it writes whole runs of words.
+//
+// src/backend/cuda/kernels/params.rs mirrors the structs. How a kernel is launched, the host reads from the module: see
+// launch.cuh.
 #include "attention.cu"
 #include "decode.cu"
 #include "embed.cu"

@@ -14,8 +14,9 @@ constexpr u32 MAX_TOKENS = 1024;
 struct LatticeParams {
     const u32 *count;
     const Target *targets;
+    const Choice *frames;
     const SpanScores *scores;
-    Decision *out;     // Has its frame, and gets its steps.
+    Decision *out;
     u32 longest_span;  // At most a warp.
     u32 unused;
 };
@@ -23,12 +24,37 @@ struct LatticeParams {
 // Viterbi goes backward, so that its segments are then traced from left to right.
 enum Recurrence : u32 { VITERBI, FORWARD, BACKWARD, RECURRENCES };
 
-KERNEL(lattice, LatticeParams, RECURRENCES * WARP) {
-    struct Shared {
-        double values[RECURRENCES][MAX_TOKENS + 1];  // By how many tokens have been taken in.
-        u8 lengths[MAX_TOKENS];                      // Of the best segment that starts at each token, or 0.
-    };
-    Shared &shared = shared_memory<Shared>();
+struct LatticeShared {
+    double values[RECURRENCES][MAX_TOKENS + 1];  // By how many tokens have been taken in.
+    u8 lengths[MAX_TOKENS];                      // Of the best segment that starts at each token, or 0.
+    Decision decision;
+};
+constexpr Geometry LATTICE_GEOMETRY{RECURRENCES * WARP, sizeof(LatticeShared), 1};
+
+// Follows Viterbi's segments from left to right, and gives each its marginal. One thread does this.
+DEVICE void trace(LatticeShared &shared, const SpanScores *scores, u32 tokens, u32 longest_span, Choice frame) {
+    Decision &out = shared.decision;
+    const double *before = shared.values[FORWARD], *after = shared.values[BACKWARD];
+    u32 count = 0;
+    for (u32 start = 0; start < tokens && count < MAX_STEPS;) {
+        const u32 length = shared.lengths[start];
+        if (length > 0) {
+            const SpanScores span = scores[start * longest_span + length - 1];
+            const float around = float(before[start] + after[tokens - start - length] - after[tokens]);
+            const float marginal = fminf(fast_exp(span.best + around), 1.0f);
+            out.steps[count++] = {start, start + length - 1, span.role, 1.0f, 1.0f, marginal};
+        }
+        start += max(length, 1u);
+    }
+    out.step_count = count;
+    for (; count < MAX_STEPS; ++count) out.steps[count] = {};
+    out.frame = frame.index;
+    // A NaN score spoils the sums but not the maxima. This passes it on to the host.
+    out.probability = frame.probability + 0.0f * float(after[tokens]);
+}
+
+KERNEL(lattice, LatticeParams, LATTICE_GEOMETRY) {
+    LatticeShared &shared = shared_memory<LatticeShared>();
     if (blockIdx.x >= load(p.count)) return;
     const Target target = p.targets[blockIdx.x];
     const u32 tokens = target.length, kind = warp_index(), extra = lane_index();
@@ -62,22 +88,6 @@ KERNEL(lattice, LatticeParams, RECURRENCES * WARP) {
     if (extra == 0) values[tokens] = value;
     sync_block();
 
-    if (threadIdx.x != 0) return;
-    Decision &out = p.out[blockIdx.x];
-    const double *before = shared.values[FORWARD], *after = shared.values[BACKWARD];
-    u32 count = 0;
-    for (u32 start = 0; start < tokens && count < MAX_STEPS;) {
-        const u32 length = shared.lengths[start];
-        if (length > 0) {
-            const SpanScores span = scores[start * p.longest_span + length - 1];
-            const float around = float(before[start] + after[tokens - start - length] - after[tokens]);
-            const float marginal = fminf(fast_exp(span.best + around), 1.0f);
-            out.steps[count++] = {start, start + length - 1, span.role, 1.0f, 1.0f, marginal};
-        }
-        start += max(length, 1u);
-    }
-    out.step_count = count;
-    for (; count < MAX_STEPS; ++count) out.steps[count] = {};
-    // A score that is no number spoils the sums but not the maxima. This tells the host.
-    out.probability += 0.0f * float(after[tokens]);
+    if (threadIdx.x == 0) trace(shared, scores, tokens, p.longest_span, p.frames[blockIdx.x]);
+    if (warp_index() == 0) send_decision(p.out + blockIdx.x, shared.decision);
 }

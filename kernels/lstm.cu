@@ -41,7 +41,7 @@ struct LstmParams {
     const u16 *places;
     const half *shifts;
     half *out;
-    u32 hidden;
+    u32 hidden;  // The host picks the kernel by it.
     u32 resident;
     // Zero, unless it reads spans. Then there is a sequence for each row of `gates`, which names the first of its
     // sentence's rows there as `token`, and the first of its sentence's spans in `out` as `row`.
@@ -56,13 +56,17 @@ DEVICE Walk walk_of(const LstmParams &p, u32 index, bool backward) {
     return {sequence, from, min(backward ? from + 1 : sequence.length - from, p.longest_span)};
 }
 
-KERNEL(lstm, LstmParams, 2 * MAX_WIDTH) {
-    constexpr u32 BANDS = 2, HELD = 2;
-    struct Shared {
-        half states[2][TILE][TILE_STRIDE];  // Read and written in turns.
-        Walk walks[TILE];
-    };
-    Shared &shared = shared_memory<Shared>();
+struct LstmShared {
+    half states[2][TILE][TILE_STRIDE];  // Read and written in turns.
+    Walk walks[TILE];
+    // The resident panels follow.
+};
+
+template <u32 HIDDEN, u32 HELD> DEVICE void lstm(const LstmParams &p) {
+    constexpr u32 BANDS = 2, CHUNKS = HIDDEN / PANEL;
+    static_assert(HELD >= 1 && HELD <= CHUNKS);
+    const u32 on_chip = HELD + min(p.resident, CHUNKS - HELD);
+    LstmShared &shared = shared_memory<LstmShared>();
 
     const u32 count = load(p.count), first = blockIdx.x * TILE, backward = blockIdx.y;
     if (first >= count) return;
@@ -71,18 +75,23 @@ KERNEL(lstm, LstmParams, 2 * MAX_WIDTH) {
     }
 
     // For copying states, the first half of the threads each have eight units of one sequence.
-    const u32 copy_row = threadIdx.x / (p.hidden / 8), copy_unit = threadIdx.x % (p.hidden / 8) * 8;
+    const u32 copy_row = threadIdx.x / (HIDDEN / 8), copy_unit = threadIdx.x % (HIDDEN / 8) * 8;
     if (copy_row < TILE) *packed(&shared.states[0][copy_row][copy_unit]) = uint4{};
 
     // A lane reads back only what it wrote of the resident panels, so they need no barrier.
-    const u32 chunks = p.hidden / PANEL, band = BANDS * warp_index();
-    const uint4 *weights = p.weights + (backward * p.hidden / 8 + band) * chunks * PANEL_SIZE;
-    uint4 *resident = reinterpret_cast<uint4 *>(&shared + 1) + band * p.resident * PANEL_SIZE;
-    const auto fetch = [&](u32 b, u32 chunk) { return load_panel(weights + (b * chunks + chunk) * PANEL_SIZE); };
+    const u32 band = BANDS * warp_index();
+    const auto resident = [&](u32 b, u32 chunk) {
+        return reinterpret_cast<uint4 *>(&shared + 1) + ((chunk - HELD) * HIDDEN / 8 + band + b) * PANEL_SIZE;
+    };
+    const auto fetch = [&](u32 b, u32 chunk) {
+        return load_panel(p.weights + ((backward * HIDDEN / 8 + band + b) * CHUNKS + chunk) * PANEL_SIZE);
+    };
     Panel held[HELD][BANDS];
     UNROLL for (u32 b = 0; b < BANDS; ++b) {
-        UNROLL for (u32 chunk = 0; chunk < HELD; ++chunk) held[chunk][b] = fetch(b, min(chunk, chunks - 1));
-        for (u32 i = 0; i < p.resident; ++i) write_panel(resident + (i * BANDS + b) * PANEL_SIZE, fetch(b, HELD + i));
+        UNROLL for (u32 chunk = 0; chunk < HELD; ++chunk) held[chunk][b] = fetch(b, chunk);
+        KEEP_ROLLED for (u32 chunk = HELD; chunk < on_chip; ++chunk) {
+            write_panel(resident(b, chunk), fetch(b, chunk));
+        }
     }
     sync_block();
 
@@ -109,7 +118,7 @@ KERNEL(lstm, LstmParams, 2 * MAX_WIDTH) {
             const u32 row = (shares_gates ? walk.sequence.token : walk.sequence.row) + position(walk, step);
             UNROLL for (u32 b = 0; b < BANDS; ++b) {
                 const auto unit = [&](const half *table, u32 index) {
-                    const u32 at = (2 * index + backward) * p.hidden + (band + b) * 8 + lane_g();
+                    const u32 at = (2 * index + backward) * HIDDEN + (band + b) * 8 + lane_g();
                     return load(reinterpret_cast<const uint2 *>(table) + at);
                 };
                 gates[b][r] = unit(p.gates, row);
@@ -130,18 +139,20 @@ KERNEL(lstm, LstmParams, 2 * MAX_WIDTH) {
         }
         fetch_places(step + 1);
 
+        const auto &states = shared.states[step % 2];
         const auto multiply = [&](u32 chunk, auto panel) {
-            const uint4 states = read_tile(shared.states[step % 2], chunk);
-            UNROLL for (u32 b = 0; b < BANDS; ++b) sums[b].add(panel(b), states);
+            const uint4 inputs = read_tile(states, chunk);
+            UNROLL for (u32 b = 0; b < BANDS; ++b) sums[b].add(panel(b), inputs);
         };
-        UNROLL for (u32 chunk = 0; chunk < HELD; ++chunk) {
-            if (chunk < chunks) multiply(chunk, [&](u32 b) { return held[chunk][b]; });
+        UNROLL for (u32 chunk = 0; chunk < HELD; ++chunk) multiply(chunk, [&](u32 b) { return held[chunk][b]; });
+        KEEP_ROLLED for (u32 chunk = HELD; chunk < on_chip; ++chunk) {
+            multiply(chunk, [&](u32 b) { return read_panel(resident(b, chunk)); });
         }
-        KEEP_ROLLED for (u32 i = 0; i < p.resident; ++i) {
-            multiply(HELD + i, [&](u32 b) { return read_panel(resident + (i * BANDS + b) * PANEL_SIZE); });
-        }
-        KEEP_ROLLED for (u32 chunk = HELD + p.resident; chunk < chunks; ++chunk) {
-            multiply(chunk, [&](u32 b) { return fetch(b, chunk); });
+        // From L2, one band at a time: two would not fit Turing's registers.
+        UNROLL for (u32 b = 0; b < BANDS; ++b) {
+            KEEP_ROLLED for (u32 chunk = on_chip; chunk < CHUNKS; ++chunk) {
+                sums[b].add(fetch(b, chunk), read_tile(states, chunk));
+            }
         }
         fetch_gates(step + 1);
 
@@ -162,7 +173,26 @@ KERNEL(lstm, LstmParams, 2 * MAX_WIDTH) {
             const u32 at = position(walk, step), start = min(at, walk.from);
             const u32 own = p.longest_span ? span_number(walk.sequence.length, start, step + 1) : at;
             const u32 row = walk.sequence.row + own;
-            *packed(p.out + (2 * row + backward) * p.hidden + copy_unit) = *packed(&next[copy_row][copy_unit]);
+            *packed(p.out + (2 * row + backward) * HIDDEN + copy_unit) = *packed(&next[copy_row][copy_unit]);
         }
     }
 }
+
+template <u32 HIDDEN, u32 HELD>
+constexpr Geometry LSTM_GEOMETRY{
+    2 * HIDDEN, sizeof(LstmShared), TILE, 1, HIDDEN / PANEL - HELD, 4 * HIDDEN * PANEL * sizeof(half)};
+
+// One kernel for each hidden size. A smaller block leaves each thread more registers, and so holds more of the matrix.
+#define LSTM_KERNEL(HIDDEN)                                                                                            \
+    KERNEL(lstm_##HIDDEN, LstmParams, (LSTM_GEOMETRY<HIDDEN, LSTM_HELD_##HIDDEN>)) {                                   \
+        lstm<HIDDEN, LSTM_HELD_##HIDDEN>(p);                                                                           \
+    }
+
+LSTM_KERNEL(32)
+LSTM_KERNEL(64)
+LSTM_KERNEL(96)
+LSTM_KERNEL(128)
+LSTM_KERNEL(160)
+LSTM_KERNEL(192)
+LSTM_KERNEL(224)
+LSTM_KERNEL(256)

@@ -80,16 +80,15 @@ struct Sums {
 };
 
 // Calls `use(chunk, fetch(chunk))` for each chunk in order. A lone warp is bound by the latency of its loads, so
-// those of four panels are issued before the first is used.
+// those of several panels are issued before the first is used.
 template <class Fetch, class Use> DEVICE void for_chunks(u32 chunks, Fetch fetch, Use use) {
-    constexpr u32 AHEAD = 4;
-    u32 chunk = 0;
-    for (; chunk + AHEAD <= chunks; chunk += AHEAD) {
-        Panel panels[AHEAD];
-        UNROLL for (u32 i = 0; i < AHEAD; ++i) panels[i] = fetch(chunk + i);
-        UNROLL for (u32 i = 0; i < AHEAD; ++i) use(chunk + i, panels[i]);
+    KEEP_ROLLED for (u32 first = 0; first < chunks; first += PANELS_AHEAD) {
+        Panel panels[PANELS_AHEAD];
+        UNROLL for (u32 i = 0; i < PANELS_AHEAD; ++i) panels[i] = fetch(min(first + i, chunks - 1));
+        UNROLL for (u32 i = 0; i < PANELS_AHEAD; ++i) {
+            if (first + i < chunks) use(first + i, panels[i]);
+        }
     }
-    KEEP_ROLLED for (; chunk < chunks; ++chunk) use(chunk, fetch(chunk));
 }
 
 // A matrix of [band][chunk] panels, and a bias for each output.

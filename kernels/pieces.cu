@@ -24,7 +24,7 @@ struct EmbedPiecesParams {
     u32 unused;
 };
 
-KERNEL(embed_pieces, EmbedPiecesParams, 128) {
+KERNEL(embed_pieces, EmbedPiecesParams, WARP_PER_ITEM) {
     const u32 row = grid_warp_index();
     if (row >= load(p.count)) return;
     const Piece piece = p.pieces[row];
@@ -53,7 +53,7 @@ struct LayerNormParams {
     u32 columns;  // The width without its padding, where the residual, the gain and the shift are zero.
 };
 
-KERNEL(layer_norm, LayerNormParams, 128) {
+KERNEL(layer_norm, LayerNormParams, WARP_PER_ITEM) {
     constexpr u32 PARTS = MAX_NORM_WIDTH / (8 * WARP);
     const u32 row = grid_warp_index();
     if (row >= load(p.count)) return;
@@ -97,7 +97,7 @@ struct PoolParams {
     u32 unused;
 };
 
-KERNEL(pool, PoolParams, 128) {
+KERNEL(pool, PoolParams, WARP_PER_ITEM) {
     const u32 token = grid_warp_index();
     if (token >= load(p.count)) return;
     const Extent own = p.pieces[token];

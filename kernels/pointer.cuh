@@ -7,12 +7,8 @@
 // across lanes. Lane l then takes the score of key l, and keeps a running maximum and a running softmax denominator.
 #pragma once
 
+#include "decision.cuh"
 #include "panel.cuh"
-
-struct Choice {
-    u32 index;
-    float probability;
-};
 
 // The best of the keys `from..to`, of which there must be one, by `key(i) . query + bias(i)`. The first of equals
 // wins. Lane l is asked for the bias of keys `from + l`, `from + l + 32`, and so on.

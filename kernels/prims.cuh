@@ -14,8 +14,12 @@ using u32 = unsigned;
 #define UNROLL _Pragma("unroll")
 #define KEEP_ROLLED _Pragma("unroll 1")
 
-// Opens a kernel of at most `threads` threads a block. Its only argument is `p`.
-#define KERNEL(name, Params, threads) extern "C" __global__ void __launch_bounds__(threads, 1) name(const Params p)
+// Opens a kernel of at most `threads` threads a block, of which `blocks` must fit a multiprocessor.
+#define ENTRY_POINT(name, Params, threads, blocks)                                                                     \
+    extern "C" __global__ void __launch_bounds__(threads, blocks) name(const Params p)
+
+// Defines a struct that the host can find in the module by its name.
+#define EXPORT_CONSTANT(Type, name, ...) __device__ Type name = {__VA_ARGS__}
 
 // The block's shared memory. The launch says how large it is.
 template <class T> DEVICE T &shared_memory() {
@@ -42,6 +46,7 @@ DEVICE bool sync_block_any(bool vote) { return __syncthreads_or(vote); }
 DEVICE void sync_warp() { __syncwarp(); }
 template <class T> DEVICE T shuffle_xor(T value, u32 mask) { return __shfl_xor_sync(0xffffffff, value, mask); }
 
+DEVICE u32 bits_of(float value) { return __float_as_uint(value); }
 DEVICE float to_float(half value) { return __half2float(value); }
 DEVICE half to_half(float value) { return __float2half_rn(value); }
 
@@ -56,6 +61,12 @@ DEVICE u32 pack_pair(float first, float second) {
 DEVICE float fast_exp(float x) { return __expf(x); }
 DEVICE float fast_reciprocal(float x) { return __fdividef(1.0f, x); }
 DEVICE float fast_rsqrt(float x) { return rsqrtf(x); }
+
+// One instruction, with a relative error of at most 2^-11.
+DEVICE float approximate_tanh(float x) {
+    asm("tanh.approx.f32 %0, %0;" : "+f"(x));
+    return x;
+}
 
 // c (16 x 8, f32) += a (16 x 16, f16) * b (16 x 8, f16), on the tensor cores, by a whole warp.
 //

@@ -47,16 +47,19 @@ struct ChooseFrameParams {
     const Candidate *candidates;
     const half *keys;
     const float *biases;
-    Decision *out;  // Gets its frame and that frame's probability.
+    Choice *out;
 };
 
+using FrameQueries = half[ITEM_WARPS][MAX_WIDTH];
+constexpr Geometry CHOOSE_FRAME_GEOMETRY{ITEM_WARPS * WARP, sizeof(FrameQueries), ITEM_WARPS};
+
 // A warp takes a target.
-KERNEL(choose_frame, ChooseFrameParams, 128) {
+KERNEL(choose_frame, ChooseFrameParams, CHOOSE_FRAME_GEOMETRY) {
     const u32 index = grid_warp_index(), width = p.tables.width;
     if (index >= load(p.tables.count)) return;
     const Target target = p.tables.targets[index];
 
-    half *query = shared_memory<half[4][MAX_WIDTH]>()[warp_index()];
+    half *query = shared_memory<FrameQueries>()[warp_index()];
     if (const u32 column = 8 * lane_index(); column < width) {
         store_eight(query + column, relu(p.tables.hidden(target, p.tables.segmented[index].unit, FRAME_FFN, column)));
     }
@@ -67,10 +70,7 @@ KERNEL(choose_frame, ChooseFrameParams, 128) {
     const Choice best = attend(
         query, width, 0, target.candidate_count, [&](u32 i) { return p.keys + frame(i) * width; },
         [&](u32 i) { return load(&candidates[i].prior) + load(p.biases + frame(i)); });
-    if (lane_index() == 0) {
-        p.out[index].frame = frame(best.index);
-        p.out[index].probability = best.probability;
-    }
+    if (lane_index() == 0) p.out[index] = {frame(best.index), best.probability};
 }
 
 constexpr u32 MAX_ROLES = 32;
@@ -91,7 +91,7 @@ struct Pipelined {
 
 struct ScoreSpansParams {
     TargetTables tables;
-    const Decision *decisions;
+    const Choice *frames;
     const u32 *roles;  // Frame f has the roles roles[f]..roles[f + 1], and the first of all has row 0 of `elements`.
     const half *elements;
     Layer role_output;  // To a role's shift and weights, each `scorer` wide, and its bias.
@@ -102,23 +102,27 @@ struct ScoreSpansParams {
     u32 unused;
 };
 
+// Each role's shift, weights and bias. The rows are padded against bank conflicts.
+using RoleOutputs = float[MAX_ROLES][2 * MAX_SCORER + PANEL + 4];
+constexpr Geometry SCORE_SPANS_GEOMETRY{8 * WARP, sizeof(RoleOutputs), 1};
+
 // A segment scores `weights . relu(its span's part + shift) + bias`.
 //
 // A block takes a target. Its warps first make the shift, weights and bias of each role on the tensor cores. Then a
 // thread takes a span, and sums all its roles' scores in registers, so the span's part is read once, and the whole
 // warp reads each role's numbers together. Only the best score and the total leave the registers.
-KERNEL(score_spans, ScoreSpansParams, 256) {
-    auto &outputs = shared_memory<float[MAX_ROLES][2 * MAX_SCORER + PANEL + 4]>();
+KERNEL(score_spans, ScoreSpansParams, SCORE_SPANS_GEOMETRY) {
+    auto &outputs = shared_memory<RoleOutputs>();
     const u32 index = blockIdx.x, width = p.tables.width, scorer = p.tables.scorer;
     if (index >= load(p.tables.count)) return;
     const Target target = p.tables.targets[index];
     const Segmented own = p.tables.segmented[index];
-    const u32 frame = p.decisions[index].frame, first_role = load(p.roles + frame);
+    const u32 frame = p.frames[index].index, first_role = load(p.roles + frame);
     const u32 roles = load(p.roles + frame + 1) - first_role;
 
     const u32 chunks = width / PANEL, bands = 2 * scorer / PANEL + 1, tiles = (roles + TILE - 1) / TILE;
-    for (u32 job = warp_index(); job < tiles * bands; job += blockDim.x / WARP) {
-        const u32 first = job / bands * TILE, band = job % bands;
+    for (u32 product = warp_index(); product < tiles * bands; product += blockDim.x / WARP) {
+        const u32 first = product / bands * TILE, band = product % bands;
         const half *element = p.elements + (first_role - load(p.roles) + min(first + lane_g(), roles - 1)) * width;
         Sums sums;
         for (u32 chunk = 0; chunk < chunks; ++chunk) {

@@ -29,7 +29,7 @@ struct TagParams {
     u32 reach;
 };
 
-KERNEL(tag, TagParams, 128) {
+KERNEL(tag, TagParams, WARP_PER_ITEM) {
     const u32 token = grid_warp_index();
     if (token >= load(p.count)) return;
     const Extent sentence = p.extents[token];
@@ -43,5 +43,8 @@ KERNEL(tag, TagParams, 128) {
         [&](u32 i) { return p.pointers + (2 * (sentence.first + i) + 1) * p.key_width; },
         [&](u32 i) { return load(p.distance + min(max(sentence.first + i + p.reach, token) - token, 2 * p.reach)); });
 
-    if (lane_index() == 0) p.out[token] = {best_tag.index, head.index, head.probability};
+    // Three lanes write a field each, so that one write crosses the bus.
+    const u32 lane = lane_index();
+    const u32 word = lane == 0 ? best_tag.index : lane == 1 ? head.index : bits_of(head.probability);
+    if (lane < sizeof(Tagged) / sizeof(u32)) reinterpret_cast<u32 *>(p.out + token)[lane] = word;
 }

@@ -1,9 +1,7 @@
 // A thread's share of a vector: eight numbers, which are 16 bytes of f16 in memory and f32 in registers.
 #pragma once
 
-#include <prims.cuh>
-
-constexpr u32 WARP = 32;
+#include "launch.cuh"
 
 // The score that forbids a choice.
 constexpr float MASKED = -__builtin_huge_valf();
@@ -24,8 +22,10 @@ DEVICE u32 grid_warp_index() { return blockIdx.x * (blockDim.x / WARP) + warp_in
 
 // Unlike fmaxf, this lets a NaN through, so that the host learns of it.
 DEVICE float relu(float x) { return x < 0.0f ? 0.0f : x; }
-DEVICE float sigmoid(float x) { return fast_reciprocal(1.0f + fast_exp(-x)); }
-DEVICE float fast_tanh(float x) { return 2.0f * sigmoid(2.0f * x) - 1.0f; }
+DEVICE float sigmoid(float x) {
+    return APPROXIMATE_TANH ? fmaf(0.5f, approximate_tanh(0.5f * x), 0.5f) : fast_reciprocal(1.0f + fast_exp(-x));
+}
+DEVICE float fast_tanh(float x) { return APPROXIMATE_TANH ? approximate_tanh(x) : 2.0f * sigmoid(2.0f * x) - 1.0f; }
 DEVICE float gelu(float x) { return fmaf(0.5f * x, erff(0.70710678f * x), 0.5f * x); }
 
 // Combines one value from each of LANES neighbouring lanes, and gives them all the result.
@@ -67,6 +67,10 @@ DEVICE Eight operator*(float factor, const Eight &a) {
 DEVICE Eight operator*(const Eight &a, const Eight &b) {
     return eight([&](u32 i) { return a.at[i] * b.at[i]; });
 }
+// With one rounding in every kernel. Left to itself, the compiler might fuse the product in one and not in another.
+DEVICE Eight multiply_add(float factor, const Eight &a, const Eight &b) {
+    return eight([&](u32 i) { return fmaf(factor, a.at[i], b.at[i]); });
+}
 DEVICE Eight maximum(const Eight &a, const Eight &b) {
     return eight([&](u32 i) { return fmaxf(a.at[i], b.at[i]); });
 }
@@ -93,6 +97,8 @@ DEVICE float4 unpack_four(uint2 bits) {
     return {low.x, low.y, high.x, high.y};
 }
 
+DEVICE Eight unpack_eight(uint4 bits) { return join(unpack_four({bits.x, bits.y}), unpack_four({bits.z, bits.w})); }
+
 DEVICE uint2 pack_four(float4 a) { return {pack_pair(a.x, a.y), pack_pair(a.z, a.w)}; }
 
 DEVICE uint4 pack_eight(const Eight &a) {
@@ -106,11 +112,7 @@ DEVICE const uint4 *packed(const half *address) { return reinterpret_cast<const 
 DEVICE float4 *packed(float *address) { return reinterpret_cast<float4 *>(address); }
 DEVICE const float4 *packed(const float *address) { return reinterpret_cast<const float4 *>(address); }
 
-DEVICE Eight load_eight(const half *address) {
-    const uint4 bits = load(packed(address));
-    return join(unpack_four({bits.x, bits.y}), unpack_four({bits.z, bits.w}));
-}
-
+DEVICE Eight load_eight(const half *address) { return unpack_eight(load(packed(address))); }
 DEVICE Eight load_eight(const float *address) { return join(load(packed(address)), load(packed(address + 4))); }
 
 // Unlike `load_eight`, this may read what the launch itself writes.

@@ -1,5 +1,7 @@
 //! Lets a small model file use the bundled model's word vectors and front end, in place of its own copies.
 
+use std::sync::OnceLock;
+
 use sha2::{Digest, Sha256};
 
 use super::tensors::Tensors;
@@ -49,9 +51,7 @@ impl<'a> Parts<'a> {
             let problem = "it has borrowed_front_end without borrowed_vectors, which the bundled tagger reads";
             return tags.map_or(Ok(Self { own, loan: None }), |_| Err(Error::Model(problem.into())));
         };
-        let problem =
-            "it borrows from the bundled model, and this build has none; build with the feature bundled-model";
-        let lender = Tensors::built_in(BUNDLED.ok_or_else(|| Error::Model(problem.into()))?)?;
+        let lender = Tensors::built_in(BUNDLED.map_or_else(lender_on_disk, Ok)?)?;
 
         expect_same("word vectors", "SHA-256", vectors, &vectors_sha256(&lender)?)?;
         let mut borrowed = vec![Part::Vectors];
@@ -76,6 +76,21 @@ impl<'a> Parts<'a> {
             _ => self.own,
         }
     }
+}
+
+/// For a build without the bundled model: its file, which `KID_LENDER` names. It is read and checked once, and kept.
+fn lender_on_disk() -> Result<&'static [u8]> {
+    static BYTES: OnceLock<Vec<u8>> = OnceLock::new();
+    if let Some(bytes) = BYTES.get() {
+        return Ok(bytes);
+    }
+    let problem = "it borrows from the bundled model, and this build has none; build with the feature bundled-model, \
+                   or set KID_LENDER to that model's file";
+    let path = std::env::var_os("KID_LENDER").filter(|path| !path.is_empty()).ok_or(Error::Model(problem.into()))?;
+    let unusable = |cause: String| Error::Model(format!("KID_LENDER names {}: {cause}", path.display()));
+    let bytes = std::fs::read(&path).map_err(|cause| unusable(cause.to_string()))?;
+    Tensors::new(&bytes).map_err(|cause| unusable(cause.to_string()))?;
+    Ok(BYTES.get_or_init(|| bytes))
 }
 
 fn vectors_sha256(file: &Tensors<'_>) -> Result<String> {

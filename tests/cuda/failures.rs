@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kid::backend::synthetic::{self, SegRnnSizes, Sizes};
-use kid::backend::{Engine, cuda, select};
+use kid::backend::{Engine, Limits, cuda, select};
 use kid::network::bert::{Shape, Weights};
 use kid::network::{Architecture, Network};
 use kid::{Device, Error, Precision};
@@ -38,6 +38,7 @@ fn what_is_missing_is_named_and_auto_falls_back() {
         ("devices=0", "sees no GPU"),
         ("driver=11080", "supports CUDA 11.8; 12.0 is needed"),
         ("capability=70", "compute capability 7.0; 7.5 or later"),
+        ("capability=110,driver=12080", "need CUDA 12.9 for that (driver 575 or later)"),
         ("wrong_mma=1", "failed its self-check"),
         ("fail_launch=2", "launch failure"),
         ("fail_launch=9", "launch failure"),
@@ -67,10 +68,11 @@ fn auto_takes_a_sound_gpu_and_others_go_by_number() {
 fn every_generation_has_code_and_enough_shared_memory() {
     let network = Network {
         architecture: Architecture::FrontEnd,
-        ..synthetic::network(&Sizes { tagger_hidden: 160, ..Sizes::SMALL }, 1)
+        ..synthetic::network(&Sizes { tagger_hidden: 192, ..Sizes::SMALL }, 1)
     };
-    for capability in [75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 130] {
-        let _driver = Driver::with(&format!("capability={capability},driver=12000"));
+    let with_machine_code = [75, 80, 86, 87, 89, 90, 100, 103, 120].map(|capability| (capability, 12_000));
+    for (capability, version) in with_machine_code.into_iter().chain([(110, 12_090), (130, 13_000)]) {
+        let _driver = Driver::with(&format!("capability={capability},driver={version}"));
         assert!(cuda::open(&network, 0).unwrap().hardware().ends_with(&format!("(sm_{capability})")));
     }
 }
@@ -90,6 +92,7 @@ fn a_model_that_the_kernels_cannot_run_is_refused_by_name() {
     let _driver = Driver::with("");
     for (sizes, cause) in [
         (Sizes { hidden: 257, ..Sizes::SMALL }, "the hidden size of KID's LSTM is 257"),
+        (Sizes { upper_hidden: Some(258), ..Sizes::SMALL }, "the hidden size of KID's LSTM is 258"),
         (Sizes { tagger_hidden: 300, ..Sizes::SMALL }, "the hidden size of the tagger's LSTM is 300"),
         (Sizes { node: 257, ..Sizes::SMALL }, "the size of an FKG node is 257"),
         (Sizes { ffn: 512, ..Sizes::SMALL }, "the hidden size of an FFN is 512"),
@@ -173,9 +176,9 @@ fn a_lack_of_memory_splits_the_batch_until_one_target_does_not_fit() {
         let mut network = synthetic::network(&sizes, 1);
         let batch = synthetic::batch(&network, &[(30, 3); 12], 2);
         synthetic::ensure_segments(&mut network, &batch);
-        let engine = cuda::open(&network, 0).unwrap();
-        let expected = parse(&mut *engine.clone().worker().unwrap(), &batch);
+        let expected = parse(&mut *cuda::open(&network, 0).unwrap().worker().unwrap(), &batch);
 
+        let engine = cuda::Gpu::load(&network, 0).unwrap();
         driver.configure(&format!("memory={}", driver.count("bytes") + memory));
         let mut worker = engine.worker().unwrap();
         assert_eq!(parse(&mut *worker, &batch), expected);
@@ -184,6 +187,12 @@ fn a_lack_of_memory_splits_the_batch_until_one_target_does_not_fit() {
         let long = synthetic::batch(&network, &[(600, 1)], 2);
         assert!(matches!(worker.parse(&long, &mut Vec::new()), Err(Error::OutOfMemory(_))));
         assert_eq!(parse(&mut *worker, &batch), expected);
+
+        // Once there is memory again, a warm-up brings the full portions back.
+        driver.configure("");
+        worker.warm_up(Limits { sentence_tokens: 1, tokens: 1, targets: 1, rows: 1 }).unwrap();
+        assert_eq!(parse(&mut *worker, &batch), expected);
+        assert_eq!(driver.count("graph_launches"), 1);
 
         driver.configure("memory=1000");
         assert!(matches!(cuda::open(&network, 0), Err(Error::OutOfMemory(_))));
@@ -199,13 +208,23 @@ fn a_lost_device_stays_lost_for_every_worker() {
     let mut workers = [engine.clone().worker().unwrap(), engine.clone().worker().unwrap()];
     let mut out = parse(&mut *workers[0], &batch);
 
-    driver.configure("fail_launch=9");
+    driver.configure("fail_launch=7");
     assert!(matches!(workers[0].parse(&batch, &mut out), Err(Error::DeviceLost(_))));
     assert!(out.is_empty(), "the last batch's answers are still there");
 
     driver.configure("");
     assert!(workers.iter_mut().all(|worker| matches!(worker.parse(&batch, &mut out), Err(Error::DeviceLost(_)))));
     assert!(matches!(engine.worker(), Err(Error::DeviceLost(_))));
+}
+
+/// These codes came after CUDA 12.0, and the last is yet to come.
+#[test]
+fn an_error_code_of_a_newer_driver_is_reported_by_its_number() {
+    let network = small();
+    for code in [36, 225, 226, 402, 721, 913, 916, 54_321] {
+        let _driver = Driver::with(&format!("fail_launch=2,fail_status={code}"));
+        assert!(refusal(&network, 0).ends_with(&format!("(CUDA error {code})")));
+    }
 }
 
 /// The stand-in aborts a child that calls it.

@@ -5,6 +5,7 @@
 
 mod failures;
 mod kernels;
+mod memory;
 mod parity;
 #[cfg(all(feature = "cli", feature = "bundled-model"))]
 mod program;

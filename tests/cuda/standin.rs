@@ -2,13 +2,18 @@
 
 use std::ffi::{CString, c_char, c_int, c_long, c_void};
 use std::process::Command;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use bytemuck::Pod;
-use kid::backend::cuda::driver::{Launch, Ptr, Stream};
+use kid::backend::cuda::driver::{Device, Launch, Ptr, Stream};
 
 /// Ascending, descending and shuffled. Under the second, the guard page is before each allocation and not behind.
 pub const ORDERS: [&str; 3] = ["order=0", "order=1", "order=2"];
+
+/// The orders that are worth running. A real GPU keeps its own.
+pub fn orders() -> &'static [&'static str] {
+    if CONTROLS.is_some() { &ORDERS } else { &ORDERS[..1] }
+}
 
 struct Controls {
     configure: extern "C" fn(*const c_char),
@@ -20,7 +25,7 @@ unsafe extern "C" {
     fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
 }
 
-/// Once a library that calls itself `libcuda.so` is loaded, that is what the back end gets when it asks for the name.
+/// Once a library that calls itself `libcuda.so.1` is loaded, that is what the back end gets when it asks for the name.
 static CONTROLS: LazyLock<Option<Controls>> = LazyLock::new(|| {
     const RTLD_NOW: c_int = 2;
     if std::env::var("KID_TEST_DRIVER").is_ok_and(|driver| driver == "system") {
@@ -28,7 +33,7 @@ static CONTROLS: LazyLock<Option<Controls>> = LazyLock::new(|| {
     }
     let built = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/standin/build")).output().unwrap();
     assert!(built.status.success(), "the stand-in does not build:\n{}", String::from_utf8_lossy(&built.stderr));
-    let path = CString::new(format!("{}/libcuda.so", String::from_utf8(built.stdout).unwrap().trim_end())).unwrap();
+    let path = CString::new(format!("{}/libcuda.so.1", String::from_utf8(built.stdout).unwrap().trim_end())).unwrap();
     // SAFETY: the library is ours, and `driver.cpp` gives both functions the types of `Controls`' fields.
     unsafe {
         let library = dlopen(path.as_ptr(), RTLD_NOW);
@@ -43,14 +48,21 @@ static CONTROLS: LazyLock<Option<Controls>> = LazyLock::new(|| {
 
 /// The right to use the driver.
 pub struct Driver {
-    _turn: MutexGuard<'static, ()>,
+    _lock: MutexGuard<'static, Option<Arc<Device>>>,
 }
 
 impl Driver {
     /// Waits for the driver. A stand-in starts afresh, with the settings of `tests/standin/standin.h`.
     pub fn with(settings: &str) -> Self {
-        static TURN: Mutex<()> = Mutex::new(());
-        let driver = Self { _turn: TURN.lock().unwrap_or_else(PoisonError::into_inner) };
+        static LOCK: Mutex<Option<Arc<Device>>> = Mutex::new(None);
+        let mut kept = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
+        // Making a context is slow on a real GPU, so one is kept from test to test, until a kernel's fault spoils it.
+        let works = |device| Stream::new(device).and_then(|stream| stream.synchronise()).is_ok();
+        if CONTROLS.is_none() && !kept.as_ref().is_some_and(works) {
+            drop(kept.take());
+            *kept = Device::open(0).ok();
+        }
+        let driver = Self { _lock: kept };
         driver.configure(settings);
         driver
     }
@@ -76,11 +88,8 @@ pub fn run(stream: &Stream, launch: &Launch) -> kid::Result<()> {
 }
 
 pub fn download<T: Pod>(stream: &Stream, from: Ptr<T>, count: usize) -> Vec<T> {
-    let mut numbers = vec![T::zeroed(); count];
-    // SAFETY: the vector is left alone until the copy has ended.
-    unsafe { stream.copy_down(&mut numbers, from).unwrap() };
-    stream.synchronise().unwrap();
-    numbers
+    // SAFETY: each test asks for what it has allocated.
+    unsafe { stream.download(from, count).unwrap() }
 }
 
 /// Runs `work` in a child of `fork`, and returns its wait status, which is 0 if `work` returned true.

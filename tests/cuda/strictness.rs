@@ -12,6 +12,7 @@ const PTX: &str = "
     .entry vector_read(.param .align 8 .b8 p[16]) .maxntid 64
     .entry one_mma(.param .align 8 .b8 p[16]) .maxntid 64
     .entry embed(.param .align 8 .b8 p[8]) .maxntid 128
+    .global .align 4 .b8 tuning[12] = {1, 2, 3};
 \0";
 
 #[derive(Clone, Copy)]
@@ -32,14 +33,14 @@ struct Params {
     offset: i32,
 }
 
-struct Bench {
+struct Fixture {
     stream: Stream,
     module: Module,
     data: Ptr<u32>,
     _driver: Driver,
 }
 
-impl Bench {
+impl Fixture {
     fn new(settings: &str) -> Self {
         let driver = Driver::with(settings);
         let device = Device::open(0).unwrap();
@@ -62,18 +63,18 @@ impl Bench {
 /// Whether the planted kernel gives the right answer, under each order.
 fn right_answers(fault: Fault) -> [bool; 3] {
     ORDERS.map(|order| {
-        let bench = Bench::new(order);
-        run(&bench.stream, &bench.launch("planted", fault, 0)).unwrap();
-        download(&bench.stream, bench.data, 128).into_iter().eq((1..=64).chain(1..=64))
+        let gpu = Fixture::new(order);
+        run(&gpu.stream, &gpu.launch("planted", fault, 0)).unwrap();
+        download(&gpu.stream, gpu.data, 128).into_iter().eq((1..=64).chain(1..=64))
     })
 }
 
 /// The error for the planted kernel, once `spoil` has changed its launch.
 fn refusal(settings: &str, fault: Fault, offset: i32, spoil: impl Fn(&mut Launch)) -> String {
-    let bench = Bench::new(settings);
-    let mut launch = bench.launch("planted", fault, offset);
+    let gpu = Fixture::new(settings);
+    let mut launch = gpu.launch("planted", fault, offset);
     spoil(&mut launch);
-    bench.refusal(&launch)
+    gpu.refusal(&launch)
 }
 
 #[test]
@@ -107,16 +108,16 @@ fn an_access_just_outside_an_allocation_is_an_error() {
 
 #[test]
 fn a_misaligned_vector_access_is_an_error() {
-    let bench = Bench::new("");
-    run(&bench.stream, &bench.launch("vector_read", Fault::None, 4)).unwrap();
-    assert!(bench.refusal(&bench.launch("vector_read", Fault::None, 2)).contains("misaligned"));
+    let gpu = Fixture::new("");
+    run(&gpu.stream, &gpu.launch("vector_read", Fault::None, 4)).unwrap();
+    assert!(gpu.refusal(&gpu.launch("vector_read", Fault::None, 2)).contains("misaligned"));
 }
 
 #[test]
 fn freed_memory_cannot_be_used() {
-    let mut bench = Bench::new("");
-    bench.data = Stream::new(&Device::open(0).unwrap()).unwrap().allocate(128).unwrap();
-    assert!(bench.refusal(&bench.launch("planted", Fault::None, 0)).contains("outside every live allocation"));
+    let mut gpu = Fixture::new("");
+    gpu.data = Stream::new(&Device::open(0).unwrap()).unwrap().allocate(128).unwrap();
+    assert!(gpu.refusal(&gpu.launch("planted", Fault::None, 0)).contains("outside every live allocation"));
 }
 
 #[test]
@@ -126,17 +127,21 @@ fn launches_beyond_the_limits_are_refused() {
     assert!(refusal("", Fault::None, 0, |launch| launch.grid[0] = 0).contains("grid's size"));
     assert!(refusal("", Fault::None, 0, |launch| launch.shared = 48 * 1024 + 1).contains("too much shared"));
 
-    let bench = Bench::new("capability=75");
-    let launch = Launch { shared: 64 * 1024, ..bench.launch("planted", Fault::None, 0) };
-    bench.module.allow_shared(launch.function, 64 * 1024).unwrap();
-    run(&bench.stream, &launch).unwrap();
-    assert!(bench.module.allow_shared(launch.function, 64 * 1024 + 1).is_err());
+    let gpu = Fixture::new("capability=75");
+    let launch = Launch { shared: 64 * 1024, ..gpu.launch("planted", Fault::None, 0) };
+    gpu.module.allow_shared(launch.function, 64 * 1024).unwrap();
+    run(&gpu.stream, &launch).unwrap();
+    assert!(gpu.module.allow_shared(launch.function, 64 * 1024 + 1).is_err());
 }
 
 #[test]
 fn kernels_are_checked_against_the_ptx() {
-    assert!(Bench::new("").module.function("decode").unwrap_err().to_string().contains("not found"));
-    assert!(Bench::new("").module.function("embed").unwrap_err().to_string().contains("PTX and the source differ"));
+    assert!(Fixture::new("").module.function("decode").unwrap_err().to_string().contains("not found"));
+    assert!(Fixture::new("").module.function("embed").unwrap_err().to_string().contains("PTX and the source differ"));
+    let gpu = Fixture::new("");
+    let tuning = gpu.module.global::<[u32; 3]>(&gpu.stream, "tuning");
+    assert!(tuning.unwrap_err().to_string().contains("differ in a constant"));
+    drop(gpu);
 
     let _driver = Driver::with("capability=70");
     // SAFETY: the fatbin is whole.
@@ -146,15 +151,15 @@ fn kernels_are_checked_against_the_ptx() {
 
 #[test]
 fn fresh_memory_is_nan() {
-    let bench = Bench::new("");
-    assert!(download(&bench.stream, bench.data.cast::<f32>(), 128).iter().all(|number| number.is_nan()));
-    assert!(download(&bench.stream, bench.data.cast::<f16>(), 256).iter().all(|number| number.is_nan()));
+    let gpu = Fixture::new("");
+    assert!(download(&gpu.stream, gpu.data.cast::<f32>(), 128).iter().all(|number| number.is_nan()));
+    assert!(download(&gpu.stream, gpu.data.cast::<f16>(), 256).iter().all(|number| number.is_nan()));
 }
 
 #[test]
 fn the_host_cannot_follow_a_device_pointer() {
-    let bench = Bench::new("");
-    let address = bytemuck::cast::<_, u64>(bench.data) as *const u32;
+    let gpu = Fixture::new("");
+    let address = bytemuck::cast::<_, u64>(gpu.data) as *const u32;
     // SAFETY: it is not: the read is meant to kill the child.
     let status = in_child(|| unsafe { address.read_volatile() } > 0);
     assert_eq!(status & 0x7f, 11, "the child should die of SIGSEGV");
@@ -162,15 +167,15 @@ fn the_host_cannot_follow_a_device_pointer() {
 
 #[test]
 fn nothing_happens_before_a_synchronisation() {
-    let bench = Bench::new("");
+    let gpu = Fixture::new("");
     let mut numbers = [0; 128];
     // SAFETY: the stand-in writes the array only within `synchronise`. The early read is the planted fault.
     unsafe {
-        bench.stream.launch(&bench.launch("planted", Fault::None, 0)).unwrap();
-        bench.stream.copy_down(&mut numbers, bench.data).unwrap();
+        gpu.stream.launch(&gpu.launch("planted", Fault::None, 0)).unwrap();
+        gpu.stream.copy_down(&mut numbers, gpu.data).unwrap();
     }
     assert_eq!(std::hint::black_box(&numbers)[5], 0);
-    bench.stream.synchronise().unwrap();
+    gpu.stream.synchronise().unwrap();
     assert_eq!(std::hint::black_box(&numbers)[5], 6);
 }
 
@@ -194,11 +199,11 @@ fn mma_fragments_are_laid_out_as_in_cutlass() {
         registers.extend((0..4).flat_map(|value| f16::from_f32(number(b_at(lane, value))).to_le_bytes()));
         registers.extend([0; 8]);
     }
-    let mut bench = Bench::new("");
-    bench.data = bench.stream.upload(&registers).unwrap().cast();
-    run(&bench.stream, &Launch { grid: [1, 1], threads: 32, ..bench.launch("one_mma", Fault::None, 0) }).unwrap();
+    let mut gpu = Fixture::new("");
+    gpu.data = gpu.stream.upload(&registers).unwrap().cast();
+    run(&gpu.stream, &Launch { grid: [1, 1], threads: 32, ..gpu.launch("one_mma", Fault::None, 0) }).unwrap();
 
-    for (lane, registers) in download(&bench.stream, bench.data.cast::<[f32; 12]>(), 32).iter().enumerate() {
+    for (lane, registers) in download(&gpu.stream, gpu.data.cast::<[f32; 12]>(), 32).iter().enumerate() {
         for value in 0..4 {
             let (at, got) = (c_at(lane, value), registers[4 + value]);
             let product: f32 = (0..16).map(|k| number(at % 16 + 16 * k) * number(at / 16 + 8 * k)).sum();

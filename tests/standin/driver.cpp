@@ -5,11 +5,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <sstream>
 #include <utility>
 #include <vector>
@@ -32,10 +34,24 @@ struct Function {
     long max_shared = 48 * 1024;  // Until the host asks for more.
 };
 
-struct Module {
-    std::map<std::string, Signature> signatures;
-    std::map<std::string, Function> functions;
+// Pinned memory, or a module's constant. Kernels and copies reach it at `pointer`.
+struct Mapped {
+    explicit Mapped(size_t size) : memory(size), pointer(map_to_device(memory)) {}
+    ~Mapped() { release(pointer); }
+
+    Guarded memory;
+    const uint64_t pointer;
+    bool for_kernels = false;
 };
+
+struct Module {
+    Image image;
+    std::map<std::string, Function> functions;
+    std::map<std::string, Mapped> constants;
+};
+
+// When the stream reached it.
+using Event = std::optional<std::chrono::steady_clock::time_point>;
 
 struct KernelNode {
     Function *function;
@@ -50,7 +66,7 @@ struct State {
     pid_t initialised_in = 0;
     Failure sticky{SUCCESS, ""};  // After a kernel has failed, every call does.
     std::map<std::string, long> counts;
-    std::map<void *, Guarded> pinned;
+    std::map<void *, Mapped> pinned;
     long handles = 0, busy_streams = 0;
 } &state = *new State;
 
@@ -62,7 +78,9 @@ void configure(const char *text) {
         {"order", &settings.order},   {"capability", &settings.capability},
         {"driver", &settings.driver}, {"devices", &settings.devices},
         {"stub", &settings.stub},     {"fail_launch", &settings.fail_launch},
-        {"memory", &settings.memory}, {"wrong_mma", &settings.wrong_mma}};
+        {"memory", &settings.memory}, {"wrong_mma", &settings.wrong_mma},
+        {"multiprocessors", &settings.multiprocessors},
+        {"fail_status", &settings.fail_status}};
     settings = {};
     std::istringstream list(text ? text : "");
     for (std::string name, value; getline(list, name, '=') && getline(list, value, ',');) {
@@ -135,7 +153,8 @@ std::function<void()> prepare(const KernelNode &node) {
     memcpy(words.data(), node.params[0], signature.params_size);
     return [=] {
         try {
-            require(++state.counts["launches"] != settings.fail_launch, LAUNCH_FAILED, "unspecified launch failure");
+            require(++state.counts["launches"] != settings.fail_launch, Status(settings.fail_status),
+                    "unspecified launch failure");
             std::vector<uint64_t> params = words;
             for (uint64_t &word : params) {
                 if (is_device_pointer(word)) word = reinterpret_cast<uintptr_t>(resolve(word, 0));
@@ -205,10 +224,15 @@ EXPORT int cuDeviceGetName(char *name, int size, int) {
 EXPORT int cuDeviceGetAttribute(int *value, int attribute, int) {
     return call(Needs::INIT, [&] {
         const std::map<int, long> known = {
-            {75, settings.capability / 10}, {76, settings.capability % 10}, {97, shared_limit()}};
+            {75, settings.capability / 10}, {76, settings.capability % 10}, {97, shared_limit()},
+            {16, settings.multiprocessors}};
         require(known.count(attribute), INVALID_VALUE, "the stand-in lacks this attribute");
         *value = known.at(attribute);
     });
+}
+
+EXPORT int cuDeviceTotalMem_v2(size_t *bytes, int) {
+    return call(Needs::INIT, [&] { *bytes = settings.memory; });
 }
 
 EXPORT int cuDevicePrimaryCtxRetain(void **context, int) {
@@ -231,18 +255,32 @@ EXPORT int cuCtxPopCurrent_v2(void **context) {
 }
 
 EXPORT int cuModuleLoadData(Module **module, const void *image) {
-    return call(Needs::HEALTH, [&] { *module = new Module{read_image(image), {}}, state.handles += 1; });
+    return call(Needs::HEALTH, [&] { *module = new Module{read_image(image), {}, {}}, state.handles += 1; });
 }
 
 EXPORT int cuModuleUnload(Module *module) { return destroy(module); }
 
 EXPORT int cuModuleGetFunction(Function **function, Module *module, const char *name) {
     return call(Needs::HEALTH, [&] {
-        require(module->signatures.count(name) && kernels().count(name), NOT_FOUND, "named symbol not found");
-        const Signature &ptx = module->signatures.at(name), &source = kernels().at(name).signature;
+        const auto &signatures = module->image.signatures;
+        require(signatures.count(name) && kernels().count(name), NOT_FOUND, "named symbol not found");
+        const Signature &ptx = signatures.at(name), &source = kernels().at(name).signature;
         require(ptx.params_size == source.params_size && ptx.max_threads == source.max_threads, INVALID_IMAGE,
                 "the PTX and the source differ in a kernel's parameters; run scripts/build-kernels");
         *function = &module->functions.try_emplace(name, Function{name, &kernels().at(name)}).first->second;
+    });
+}
+
+// The value is the PTX's, and the sources that will run in its place must agree with it.
+EXPORT int cuModuleGetGlobal_v2(uint64_t *pointer, size_t *size, Module *module, const char *name) {
+    return call(Needs::HEALTH, [&] {
+        require(module->image.constants.count(name) && constants().count(name), NOT_FOUND, "named symbol not found");
+        const std::string &bytes = module->image.constants.at(name);
+        require(bytes == constants().at(name), INVALID_IMAGE,
+                "the PTX and the source differ in a constant; run scripts/build-kernels");
+        const Mapped &constant = module->constants.try_emplace(name, bytes.size()).first->second;
+        *pointer = constant.pointer;
+        *size = bytes.copy(constant.memory.data, bytes.size());
     });
 }
 
@@ -256,21 +294,34 @@ EXPORT int cuFuncSetAttribute(Function *function, int attribute, int value) {
 }
 
 EXPORT int cuMemAlloc_v2(uint64_t *pointer, size_t size) {
-    return call(Needs::HEALTH, [&] { *pointer = allocate(size), state.counts["allocations"] += 1; });
+    return call(Needs::HEALTH, [&] {
+        *pointer = allocate(size);
+        state.counts["allocations"] += 1;
+        state.counts["most_bytes"] = std::max(state.counts["most_bytes"], long(allocated_bytes()));
+    });
 }
 
 EXPORT int cuMemFree_v2(uint64_t pointer) {
-    return call(Needs::CONTEXT, [&] { release(pointer); });
+    return call(Needs::CONTEXT, [&] { release(pointer), state.counts["frees"] += 1; });
 }
 
 // The map's key is not the memory's address until the memory exists.
-EXPORT int cuMemHostAlloc(void **pointer, size_t size, unsigned) {
+EXPORT int cuMemHostAlloc(void **pointer, size_t size, unsigned flags) {
+    constexpr unsigned DEVICEMAP = 2;
     return call(Needs::HEALTH, [&] {
         auto entry = state.pinned.extract(state.pinned.try_emplace(nullptr, size).first);
-        *pointer = entry.key() = entry.mapped().data;
+        *pointer = entry.key() = entry.mapped().memory.data;
+        entry.mapped().for_kernels = flags & DEVICEMAP;
         state.pinned.insert(std::move(entry));
         state.counts["allocations"] += 1;
         state.handles += 1;
+    });
+}
+
+EXPORT int cuMemHostGetDevicePointer_v2(uint64_t *pointer, void *host, unsigned) {
+    return call(Needs::HEALTH, [&] {
+        require(state.pinned.count(host) && state.pinned.at(host).for_kernels, INVALID_VALUE, "it is not mapped");
+        *pointer = state.pinned.at(host).pointer;
     });
 }
 
@@ -313,6 +364,23 @@ EXPORT int cuLaunchKernel(Function *function, unsigned grid_x, unsigned grid_y, 
                           void **extra) {
     const KernelNode node{function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, params, extra};
     return call(Needs::HEALTH, [&] { enqueue(stream, prepare(node)); });
+}
+
+EXPORT int cuEventCreate(Event **event, unsigned) { return create(event); }
+EXPORT int cuEventDestroy_v2(Event *event) { return destroy(event); }
+
+EXPORT int cuEventRecord(Event *event, Work *stream) {
+    return call(Needs::HEALTH, [&] {
+        state.counts["events"] += 1;
+        enqueue(stream, [=] { *event = std::chrono::steady_clock::now(); });
+    });
+}
+
+EXPORT int cuEventElapsedTime(float *milliseconds, Event *start, Event *end) {
+    return call(Needs::HEALTH, [&] {
+        require(*start && *end, NOT_READY, "device not ready");
+        *milliseconds = std::chrono::duration<float, std::milli>(**end - **start).count();
+    });
 }
 
 EXPORT int cuGraphCreate(Work **graph, unsigned) { return create(graph); }

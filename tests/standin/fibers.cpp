@@ -38,6 +38,11 @@ std::map<std::string, Kernel> &kernels() {
     return *all;
 }
 
+std::map<std::string, std::string> &constants() {
+    static auto *all = new std::map<std::string, std::string>;
+    return *all;
+}
+
 namespace {
 
 constexpr unsigned WARP = 32, MAX_THREADS = 1024;

@@ -17,6 +17,7 @@ constexpr uint64_t TAG = 0xd0deull << 48, TAG_MASK = 0xffffull << 48;
 struct Allocation {
     Guarded *memory;
     uint64_t end;
+    bool owned;
 };
 
 // Pointers are never given out twice, so a use after free is always seen.
@@ -25,6 +26,13 @@ uint64_t next_pointer = TAG;
 size_t bytes_in_use = 0;
 
 size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
+uint64_t add_allocation(Guarded *memory, bool owned) {
+    const uint64_t pointer = next_pointer;
+    allocations[pointer] = {memory, pointer + memory->size, owned};
+    next_pointer += round_up(memory->size, GUARD) + GUARD;
+    return pointer;
+}
 
 }  // namespace
 
@@ -46,18 +54,20 @@ void Guarded::poison() { memset(data, 0xff, round_up(size, 16)); }
 uint64_t allocate(size_t size) {
     require(size > 0, INVALID_VALUE, "an allocation of no bytes");
     require(bytes_in_use + size <= size_t(settings.memory), OUT_OF_MEMORY, "out of memory");
-    const uint64_t pointer = next_pointer;
-    allocations[pointer] = {new Guarded(size), pointer + size};
-    next_pointer += round_up(size, GUARD) + GUARD;
+    const uint64_t pointer = add_allocation(new Guarded(size), true);
     bytes_in_use += size;
     return pointer;
 }
 
+uint64_t map_to_device(Guarded &memory) { return add_allocation(&memory, false); }
+
 void release(uint64_t pointer) {
     const auto found = allocations.find(pointer);
     require(found != allocations.end(), INVALID_VALUE, "freeing what is not allocated");
-    bytes_in_use -= found->second.memory->size;
-    delete found->second.memory;
+    if (found->second.owned) {
+        bytes_in_use -= found->second.memory->size;
+        delete found->second.memory;
+    }
     allocations.erase(found);
 }
 

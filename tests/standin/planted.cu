@@ -10,7 +10,7 @@ struct PlantedParams {
 enum Fault : u32 { NONE, NO_BLOCK_BARRIER, NO_WARP_BARRIER, DIVERGENT_BARRIER, EARLY_RETURN, RACE_BETWEEN_BLOCKS };
 
 // Each block of 64 threads writes 1 to 64 to its part of `data`, after passing them round through shared memory.
-KERNEL(planted, PlantedParams, 64) {
+ENTRY_POINT(planted, PlantedParams, 64, 1) {
     u32(&shared)[2][64] = shared_memory<u32[2][64]>();
     const u32 thread = threadIdx.x;
     if (p.fault == EARLY_RETURN && thread >= 32) return;
@@ -27,10 +27,12 @@ KERNEL(planted, PlantedParams, 64) {
 }
 
 // Reads a vector `offset` numbers into `data`.
-KERNEL(vector_read, PlantedParams, 64) { p.data[0] = load(reinterpret_cast<const uint4 *>(p.data + p.offset)).w; }
+ENTRY_POINT(vector_read, PlantedParams, 64, 1) {
+    p.data[0] = load(reinterpret_cast<const uint4 *>(p.data + p.offset)).w;
+}
 
 // `data` has twelve registers for each lane: four of A, four of C, two of B, and two spare. C is replaced.
-KERNEL(one_mma, PlantedParams, 64) {
+ENTRY_POINT(one_mma, PlantedParams, 64, 1) {
     u32 *own = p.data + 12 * threadIdx.x;
     mma(*reinterpret_cast<float(*)[4]>(own + 4), *reinterpret_cast<uint4 *>(own), own[8], own[9]);
 }

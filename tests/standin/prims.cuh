@@ -25,11 +25,14 @@ struct alignas(16) float4 { float x, y, z, w; };
 #define blockIdx (standin::block.index)
 #define blockDim (standin::block.size)
 
-#define KERNEL(name, Params, threads)                                                                                  \
+#define ENTRY_POINT(name, Params, threads, blocks)                                                                     \
     static void name(const Params &p);                                                                                 \
     static const auto name##_entry = standin::kernels()[#name] = {                                                     \
         {sizeof(Params), threads}, [](const void *p) { name(*static_cast<const Params *>(p)); }};                      \
     static void name(const Params &p)
+
+#define EXPORT_CONSTANT(Type, name, ...)                                                                               \
+    static const auto name##_entry = standin::constants()[#name] = standin::bytes_of(Type{__VA_ARGS__})
 
 template <class T> T &shared_memory() { return *reinterpret_cast<T *>(standin::block.shared); }
 template <class T> T load(const T *address) { return *address; }
@@ -52,6 +55,7 @@ template <class T> T shuffle_xor(T value, u32 mask, int line = __builtin_LINE())
     return standin::bit_cast<T>(standin::running->value);
 }
 
+inline u32 bits_of(float value) { return standin::bit_cast<u32>(value); }
 inline float to_float(half value) { return standin::widen(value.bits); }
 inline half to_half(float value) { return {standin::narrow(value)}; }
 inline float2 unpack_pair(u32 pair) { return {standin::widen(pair & 0xffff), standin::widen(pair >> 16)}; }
@@ -60,6 +64,9 @@ inline u32 pack_pair(float first, float second) { return standin::narrow(first) 
 inline float fast_exp(float x) { return std::exp(x); }
 inline float fast_reciprocal(float x) { return 1.0f / x; }
 inline float fast_rsqrt(float x) { return 1.0f / std::sqrt(x); }
+
+// Rounded to f16, whose relative error is the most that the instruction may have.
+inline float approximate_tanh(float x) { return standin::widen(standin::narrow(std::tanh(x))); }
 
 inline void mma(float (&c)[4], uint4 a, u32 b0, u32 b1, int line = __builtin_LINE()) {
     standin::Fiber &self = *standin::running;

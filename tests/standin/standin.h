@@ -2,7 +2,7 @@
 //
 //   driver.cpp   the cu* calls: contexts, streams that defer their work, graphs, limits, counts, injected faults
 //   memory.cpp   poisoned memory between guard pages, behind pointers that the host cannot use
-//   image.cpp    what a fatbin says about its architectures and its kernels
+//   image.cpp    what a fatbin says about its architectures, its kernels and its constants
 //   fibers.cpp   a grid of CUDA threads as fibers, with barriers, shuffles and mma
 //
 // It sees neither the code that nvcc makes, nor weak memory ordering, nor time.
@@ -27,7 +27,9 @@ enum Status : int {
     INVALID_IMAGE = 200,
     INVALID_CONTEXT = 201,
     NO_BINARY_FOR_GPU = 209,
+    UNSUPPORTED_PTX_VERSION = 222,
     NOT_FOUND = 500,
+    NOT_READY = 600,
     ILLEGAL_ADDRESS = 700,
     ILLEGAL_INSTRUCTION = 715,
     MISALIGNED_ADDRESS = 716,
@@ -50,9 +52,11 @@ struct Settings {
     long capability = 90;    // Ten times the compute capability.
     long driver = 12090;     // The CUDA version.
     long devices = 1;
+    long multiprocessors = 32;
     long stub = 0;           // Plays the toolkit's stub library.
     long memory = 8l << 30;  // Bytes of device memory.
     long fail_launch = 0;    // The kernel launch of this number, counted from 1, fails.
+    long fail_status = LAUNCH_FAILED;
     long wrong_mma = 0;      // The tensor cores give wrong sums.
 };
 extern Settings settings;
@@ -76,6 +80,8 @@ class Guarded {
 
 // Device memory. Its pointers are not valid addresses, so the host faults if it follows one.
 uint64_t allocate(size_t size);
+// Gives kernels an address for memory that does not count as the device's, and that `release` does not free.
+uint64_t map_to_device(Guarded &memory);
 void release(uint64_t pointer);
 size_t allocated_bytes();
 bool is_device_pointer(uint64_t word);
@@ -87,7 +93,18 @@ struct Signature {
     size_t params_size;
     unsigned max_threads;
 };
-std::map<std::string, Signature> read_image(const void *image);
+
+struct Image {
+    std::map<std::string, Signature> signatures;
+    std::map<std::string, std::string> constants;  // The bytes of each.
+};
+Image read_image(const void *image);
+
+// The constants that the host-compiled sources export.
+std::map<std::string, std::string> &constants();
+template <class T> std::string bytes_of(const T &value) {
+    return {reinterpret_cast<const char *>(&value), sizeof value};
+}
 
 struct Kernel {
     Signature signature;

@@ -81,7 +81,7 @@ impl Bert {
         let residual: Ptr<f32> = own.cast();
         let mixed = residual.offset(room * padded(self.shape.width));
 
-        let norm = |norm| kernels.layer_norm(room, LayerNormParams { count, residual, out: x, mixed, ..norm });
+        let norm = |norm| kernels.layer_norm.launch(room, LayerNormParams { count, residual, out: x, mixed, ..norm });
         let gemm = |dense: Dense, input, out, epilogue| {
             kernels.gemm(room, GemmParams { epilogue, ..dense.apply(count, input, out) })
         };
@@ -95,7 +95,7 @@ impl Bert {
         };
 
         let embed = EmbedPiecesParams { count, pieces: layout.pieces.on(input), residual, mixed, ..self.embed };
-        let mut launches = vec![kernels.embed_pieces(room, embed), norm(self.embed_norm)];
+        let mut launches = vec![kernels.embed_pieces.launch(room, embed), norm(self.embed_norm)];
         for layer in &self.layers {
             launches.extend([
                 gemm(layer.qkv, x, wide, Epilogue::PLAIN),
@@ -108,7 +108,7 @@ impl Bert {
             ]);
         }
         let (count, pieces) = (layout.token_count.on(input), layout.token_pieces.on(input));
-        launches.push(kernels.pool(room, PoolParams { count, pieces, mixed, out: contexts, ..self.pool }));
+        launches.push(kernels.pool.launch(room, PoolParams { count, pieces, mixed, out: contexts, ..self.pool }));
         launches
     }
 }

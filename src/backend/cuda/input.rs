@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::kernels::{Extent, PANEL, Piece, Queries, Segmented, Sequence, Target, Token};
-use super::layout::{Layout, Spanning};
+use super::layout::{Layout, SpanSettings};
 use crate::backend::{Batch, PATH_STEPS, Path, Pieces, Spans, Tokens};
 
 impl Layout {
@@ -33,7 +33,7 @@ impl Layout {
             let token = batch.tokens.starts[target.sentence as usize] - first_token as u32;
             let (row, length, first, last) = (rows as u32, places.len() as u32, target.first, target.last);
             let (first_candidate, candidate_count) = (all_candidates as u32, candidates.len() as u32);
-            if self.reads.tree {
+            if self.needs.tree {
                 self.row_tokens.put(block, rows, token..token + length);
             }
             self.places.put(block, rows, places.iter().map(|&place| place.into()));
@@ -81,24 +81,24 @@ impl Layout {
     }
 
     /// Writes what the SegRNN reads of some targets beside their rows.
-    pub fn write_spans(&self, block: &mut [u8], batch: &Batch, targets: Range<usize>, spanning: Spanning) {
+    pub fn write_spans(&self, block: &mut [u8], batch: &Batch, targets: Range<usize>, settings: SpanSettings) {
         let (mut rows, mut spans, mut paths, mut first_span) = (0, 0, 0, 0);
         for (index, number) in targets.enumerate() {
             let target = &batch.targets[number];
-            if index == 0 || spanning.each_target || batch.targets[number - 1].sentence != target.sentence {
+            if index == 0 || settings.each_target || batch.targets[number - 1].sentence != target.sentence {
                 let length = target.places.len();
                 first_span = spans as u32;
                 let sequence = Sequence { token: rows as u32, row: first_span, length: length as u32 };
                 self.span_sequences.at(block, rows..rows + length).fill(sequence);
-                if spanning.pipelined {
+                if settings.pipelined {
                     self.span_syntax.put(block, spans, batch.syntax.spans_of(target.sentence as usize).iter().copied());
                 }
                 rows += length;
-                spans += Spans::new(length, spanning.longest).count();
+                spans += Spans::new(length, settings.longest).count();
             }
             let unit = batch.units[number];
             self.segmented.set(block, index, Segmented { unit, first_span, first_path: paths as u32 });
-            if spanning.pipelined {
+            if settings.pipelined {
                 paths = self.write_paths(block, batch.syntax.paths_of(number), paths);
             }
         }

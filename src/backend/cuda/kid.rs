@@ -46,7 +46,7 @@ impl Kid {
         let width = padded(d_n.max(widest_ffn));
 
         let encoder = Encoder::of_stack(stream, "KID", words, kid.stack())?;
-        let gcn = encoder.states.spread_outputs(&encoder.states.spread_inputs(&kid.gcn));
+        let gcn = encoder.states.pad_outputs(&encoder.states.pad_inputs(&kid.gcn));
 
         // Three layers read two vectors joined: `π ⊕ y`, `π ⊕ g` and `g ⊕ h`. Their halves go separate ways, and
         // what reads `π` is folded with Q's output layer.
@@ -114,12 +114,9 @@ impl OnDevice for Kid {
         };
         let mut launches = self.bert.as_ref().map_or(Vec::new(), |bert| bert.launches(kernels, layout, buffers));
         launches.extend(self.encoder.launches(kernels, layout, buffers, &[]));
-        launches.extend([
-            kernels.gemm(layout.size, self.gcn.apply(rows, alpha, messages)),
-            kernels.gcn(layout.size, gcn),
-            kernels.gemm(layout.size, self.token_parts.apply(rows, h, tokens)),
-            kernels.decode(layout.sequence_room(), decode),
-        ]);
+        launches.push(kernels.gemm(layout.size, self.gcn.apply(rows, alpha, messages)));
+        launches.extend(kernels.gcn_and_gemm(layout.size, gcn, self.token_parts.apply(rows, h, tokens)));
+        launches.push(kernels.decode.launch(layout.sequence_room(), decode));
         launches
     }
 }
@@ -147,7 +144,7 @@ fn token_parts(kid: &network::Kid, h: Joined, width: usize) -> Linear {
         unbiased(back(&kid.end.hidden, kid.nodes.columns)),
         dotted_with(&[&kid.start.output.bias, &kid.end.output.bias]),
     ];
-    h.spread_inputs(&stack(&parts.each_ref(), width, d_h))
+    h.pad_inputs(&stack(&parts.each_ref(), width, d_h))
 }
 
 /// Runs the RGCN (equation 20) over the whole FKG, and makes the decoder's table of `NodePart`s in `stream`'s memory.
@@ -192,7 +189,7 @@ fn node_table(
         GemmParams { in_stride: stride, out_stride: stride, ..parts.apply(rgcn.nodes, table, table.offset(width)) };
     let launches = [
         kernels.gemm(inputs, weights.apply(counts, embeddings, messages)),
-        kernels.rgcn(nodes, rgcn),
+        kernels.rgcn.launch(nodes, rgcn),
         kernels.gemm(nodes, parts),
     ];
     for launch in &launches {

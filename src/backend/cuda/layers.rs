@@ -83,7 +83,7 @@ pub struct Buffers {
     pub wide: Ptr<f16>,
     /// What only BERT or only the SegRNN needs, divided up as it likes.
     pub own: Ptr<u8>,
-    /// The answers.
+    /// The answers. This is pinned memory of the host's.
     pub output: Ptr<u8>,
 }
 
@@ -99,6 +99,11 @@ pub struct Widths {
 }
 
 impl Widths {
+    /// The bytes of a row in all buffers.
+    pub fn bytes(self) -> usize {
+        (3 * self.narrow + self.wide) * size_of::<f16>() + self.own_bytes
+    }
+
     /// Room for both.
     #[must_use]
     pub fn max(self, other: Self) -> Self {
@@ -138,13 +143,21 @@ impl Words {
     }
 }
 
+/// One BiLSTM layer. Each has its own hidden size.
+struct EncoderLayer {
+    input: Joined,
+    hidden: usize,
+    /// From its input to its gates.
+    product: Dense,
+    recurrent: Ptr<f16>,
+}
+
 /// Equation 2: an embedding and a stack of BiLSTM layers.
 pub struct Encoder {
     words: Words,
     features: Ptr<f16>,
     embedding: Joined,
-    /// Each layer's input product and recurrent matrix.
-    layers: Vec<(Dense, Ptr<f16>)>,
+    layers: Vec<EncoderLayer>,
     /// The layer where the target enters, if it does, and what each place adds to its gates.
     target: Option<(usize, Ptr<f16>)>,
     /// With BERT, what adds a token's context to the input of each of the first layers.
@@ -156,73 +169,81 @@ pub struct Encoder {
 impl Encoder {
     /// Uploads the encoder of the network called `name`, which reads no target.
     pub fn upload(stream: &mut Stream, name: &str, words: Words, features: &Matrix, layers: &[BiLstm]) -> Result<Self> {
-        let hidden = layers[0][0].recurrent.columns;
-        check_size(&format!("the hidden size of {name}'s LSTM"), hidden, MAX_WIDTH)?;
-        let (embedding, states) = (Joined(words.size, features.columns), Joined(hidden, hidden));
-        let name = &format!("{name}'s encoder");
-
+        for [forward, _] in layers {
+            check_size(&format!("the hidden size of {name}'s LSTM"), forward.recurrent.columns, MAX_WIDTH)?;
+        }
+        let (name, embedding) = (&format!("{name}'s encoder"), Joined(words.size, features.columns));
         let features = upload_rows(stream, name, &pack::resize(features, features.rows, padded(features.columns)))?;
-        let upload_layer = |(depth, layer)| {
-            let (input, recurrent) = pack::bilstm(layer, if depth == 0 { embedding } else { states });
-            Ok((Dense::upload(stream, name, &input)?, upload_panels(stream, name, &recurrent)?))
+
+        let mut states = embedding;
+        let upload_layer = |layer: &BiLstm| {
+            let hidden = layer[0].recurrent.columns;
+            let input = std::mem::replace(&mut states, Joined(hidden, hidden));
+            let (product, recurrent) = pack::bilstm(layer, input);
+            let (product, recurrent) =
+                (Dense::upload(stream, name, &product)?, upload_panels(stream, name, &recurrent)?);
+            Ok(EncoderLayer { input, hidden, product, recurrent })
         };
-        let layers = layers.iter().enumerate().map(upload_layer).collect::<Result<_>>()?;
+        let layers = layers.iter().map(upload_layer).collect::<Result<_>>()?;
         Ok(Self { words, features, embedding, layers, target: None, contexts: Vec::new(), states })
     }
 
     /// Uploads one that reads a target, and perhaps each token's context, which it finds in the second narrow buffer.
     pub fn of_stack(stream: &mut Stream, name: &str, words: Words, stack: Stack<'_>) -> Result<Self> {
         let plain = Self::upload(stream, name, words, stack.features, stack.layers)?;
-        let (hidden, name) = (plain.states.0, &format!("{name}'s encoder"));
+        let (hidden, name) = (plain.layers[stack.target_layer].hidden, &format!("{name}'s encoder"));
         let shift = |direction, gate, place| stack.places.row(place)[direction * 4 * hidden + gate];
         let shifts = upload_rows(stream, name, &pack::transpose(&pack::by_gate(hidden, stack.places.rows, shift)))?;
-        let upload_context = |(depth, context)| {
-            let input = if depth == 0 { plain.embedding } else { plain.states };
-            Dense::upload(stream, name, &input.spread_outputs(context))
-        };
-        let contexts = stack.context.iter().enumerate().map(upload_context).collect::<Result<_>>()?;
+        let upload_context =
+            |(context, layer): (_, &EncoderLayer)| Dense::upload(stream, name, &layer.input.pad_outputs(context));
+        let contexts = stack.context.iter().zip(&plain.layers).map(upload_context).collect::<Result<_>>()?;
         Ok(Self { target: Some((stack.target_layer, shifts)), contexts, ..plain })
     }
 
     /// The room that it needs.
     pub fn widths(&self) -> Widths {
-        Widths { narrow: self.embedding.width().max(self.states.width()), wide: 4 * self.states.width(), own_bytes: 0 }
+        let states = self.layers.iter().fold(0, |widest, layer| widest.max(2 * padded(layer.hidden)));
+        Widths { narrow: self.embedding.width().max(states), wide: 4 * states, own_bytes: 0 }
     }
 
     /// The launches that leave the last layer's states in the first narrow buffer. Those of `on_first` run while the
     /// first layer's are there, and may use the wide one.
     pub fn launches(&self, kernels: &Kernels, layout: &Layout, buffers: &Buffers, on_first: &[Launch]) -> Vec<Launch> {
         let Buffers { input, narrow: [vectors, contexts, _], wide: gates, .. } = *buffers;
-        let mut launches = vec![kernels.embed(
-            layout.size,
-            EmbedParams {
-                count: layout.token_count.on(input),
-                tokens: layout.tokens.on(input),
-                vectors: self.words.vectors,
-                scales: self.words.scales,
-                features: self.features,
-                out: vectors,
-                vector_width: padded(self.embedding.0) as u32,
-                feature_width: padded(self.embedding.1) as u32,
-            },
-        )];
+        let embed = EmbedParams {
+            count: layout.token_count.on(input),
+            tokens: layout.tokens.on(input),
+            vectors: self.words.vectors,
+            scales: self.words.scales,
+            features: self.features,
+            out: vectors,
+            vector_width: padded(self.embedding.0) as u32,
+            feature_width: padded(self.embedding.1) as u32,
+        };
+        let mut launches = Vec::new();
 
         // There is a row for each token until the target has entered, and then one for each token of each target.
         let (mut rows, mut count, mut sequences) = (layout.token_count, layout.sentence_count, layout.sentences);
-        for (depth, (product, recurrent)) in self.layers.iter().enumerate() {
-            if let Some(context) = self.contexts.get(depth) {
-                // Each token has a piece, so there are no more of them than of those.
-                let params = context.apply(rows.on(input), contexts, vectors);
-                launches.push(kernels.gemm(layout.piece_room(), GemmParams { epilogue: Epilogue::ADD, ..params }));
+        for (depth, layer) in self.layers.iter().enumerate() {
+            let product = layer.product.apply(rows.on(input), vectors, gates);
+            match self.contexts.get(depth) {
+                Some(context) => {
+                    launches.extend((depth == 0).then(|| kernels.embed.launch(layout.size, embed)));
+                    // Each token has a piece, so there are no more of them than of those.
+                    let params = context.apply(rows.on(input), contexts, vectors);
+                    launches.push(kernels.gemm(layout.piece_room(), GemmParams { epilogue: Epilogue::ADD, ..params }));
+                    launches.push(kernels.gemm(layout.size, product));
+                }
+                None if depth == 0 => launches.extend(kernels.embed_and_gemm(layout.size, embed, product)),
+                None => launches.push(kernels.gemm(layout.size, product)),
             }
-            launches.push(kernels.gemm(layout.size, product.apply(rows.on(input), vectors, gates)));
-            let mut params = LstmParams { gates, weights: *recurrent, out: vectors, ..Zeroable::zeroed() };
+            let mut params = LstmParams { gates, weights: layer.recurrent, out: vectors, ..Zeroable::zeroed() };
             if let Some((_, shifts)) = self.target.filter(|target| target.0 == depth) {
                 (rows, count, sequences) = (layout.row_count, layout.target_count, layout.sequences);
                 (params.places, params.shifts) = (layout.places.on(input), shifts);
             }
             (params.count, params.sequences) = (count.on(input), sequences.on(input));
-            params.hidden = padded(self.states.0) as u32;
+            params.hidden = padded(layer.hidden) as u32;
             launches.push(kernels.lstm(layout.sequence_room(), params));
             if depth == 0 {
                 launches.extend_from_slice(on_first);

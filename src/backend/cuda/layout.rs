@@ -11,10 +11,8 @@ use crate::backend::{Candidate, Limits, MAX_TOKEN_PIECES, PATH_STEPS, SpanSyntax
 use crate::network::Network;
 use crate::network::segrnn::SegRnn;
 
-/// Graphs are built for the powers of two from this size up.
+/// The size of the smallest graph, in rows. Every size is a multiple of it.
 pub const MIN_SIZE: usize = 64;
-/// The largest usual portion, in rows: some 130 usual sentences, which is enough to fill a large GPU.
-pub const MAX_SIZE: usize = 16_384;
 
 /// A size of `n` has room for `n` rows, and for this many times fewer sentences or targets.
 const ROWS_PER_SEQUENCE: usize = 4;
@@ -27,25 +25,25 @@ pub const SPANS_PER_ROW: usize = 8;
 
 /// What a model reads beside the tokens and the targets.
 #[derive(Debug, Clone, Copy)]
-pub struct Reads {
-    /// KID does.
+pub struct Needs {
+    /// For KID.
     pub tree: bool,
-    /// BERT does.
+    /// For BERT.
     pub pieces: bool,
-    /// The SegRNN does.
-    pub spans: Option<Spanning>,
+    /// For the SegRNN.
+    pub spans: Option<SpanSettings>,
 }
 
-impl Reads {
+impl Needs {
     pub fn of(network: &Network) -> Self {
-        let spans = network.segrnn().map(Spanning::of);
+        let spans = network.segrnn().map(SpanSettings::of);
         Self { tree: network.kid().is_some(), pieces: network.bert().is_some(), spans }
     }
 }
 
 /// How a SegRNN reads spans.
 #[derive(Debug, Clone, Copy)]
-pub struct Spanning {
+pub struct SpanSettings {
     /// The most tokens in one.
     pub longest: usize,
     /// Whether each target has spans of its own. Otherwise it shares its sentence's.
@@ -54,7 +52,7 @@ pub struct Spanning {
     pub pipelined: bool,
 }
 
-impl Spanning {
+impl SpanSettings {
     pub fn of(net: &SegRnn) -> Self {
         Self { longest: net.longest_span, each_target: net.target_layer == 0, pipelined: net.pipelined.is_some() }
     }
@@ -68,27 +66,27 @@ pub struct Demand {
     pub pieces: usize,
     pub spans: usize,
     pub paths: usize,
-    /// A lane has its own bound on these, whatever the size.
+    /// A slot has its own bound on these, whatever the size.
     pub candidates: usize,
 }
 
 impl Demand {
     /// The most that a batch within these limits takes. At worst every token is a sentence, and has all the pieces that
     /// it may between two marks.
-    pub fn within(limits: Limits, reads: Reads) -> Self {
+    pub fn within(limits: Limits, needs: Needs) -> Self {
         let Limits { tokens, targets, rows, .. } = limits;
         let mut most = Self { rows, sequences: targets.max(tokens), ..Self::default() };
-        if reads.pieces {
+        if needs.pieces {
             most.pieces = tokens.saturating_mul(MAX_TOKEN_PIECES + 2);
         }
-        if let Some(Spanning { longest, each_target, pipelined }) = reads.spans {
+        if let Some(SpanSettings { longest, each_target, pipelined }) = needs.spans {
             most.spans = longest.saturating_mul(if each_target { rows } else { tokens });
             most.paths = if pipelined { rows.saturating_mul(2) } else { 0 };
         }
         most
     }
 
-    /// The smallest size that has this room.
+    /// The fewest rows that a layout with this room can have.
     pub fn size(self) -> usize {
         let sizes = [
             self.rows,
@@ -97,7 +95,7 @@ impl Demand {
             self.spans.div_ceil(SPANS_PER_ROW),
             self.paths,
         ];
-        sizes.into_iter().fold(MIN_SIZE, usize::max).checked_next_power_of_two().unwrap_or(usize::MAX)
+        sizes.into_iter().fold(MIN_SIZE, usize::max)
     }
 }
 
@@ -162,7 +160,7 @@ impl<T: Pod> Section<T> {
 pub struct Layout {
     /// The most rows, and the most tokens.
     pub size: usize,
-    pub reads: Reads,
+    pub needs: Needs,
     pub token_count: Section<u32>,
     pub sentence_count: Section<u32>,
     pub row_count: Section<u32>,
@@ -203,13 +201,13 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(size: usize, reads: Reads) -> Self {
+    pub fn new(size: usize, needs: Needs) -> Self {
         let (end, sequences, pieces) = (&mut 0, size / ROWS_PER_SEQUENCE, size / ROWS_PER_PIECE);
-        let pipelined = reads.spans.is_some_and(|spans| spans.pipelined);
-        let [tree, bert, spans, syntax] = [reads.tree, reads.pieces, reads.spans.is_some(), pipelined].map(usize::from);
+        let pipelined = needs.spans.is_some_and(|spans| spans.pipelined);
+        let [tree, bert, spans, syntax] = [needs.tree, needs.pieces, needs.spans.is_some(), pipelined].map(usize::from);
         Self {
             size,
-            reads,
+            needs,
             token_count: Section::take(end, 1),
             sentence_count: Section::take(end, 1),
             row_count: Section::take(end, 1),

@@ -1,42 +1,47 @@
-//! The CUDA back end: a batch goes up in one copy, one graph runs a whole network, and only decisions come back.
+//! The CUDA back end: a batch goes up in one copy, one graph runs a whole network, and its last kernel writes the
+//! decisions into the host's memory.
 //!
 //! From the bottom up: `driver` owns CUDA's objects, and `kernels` mirrors `kernels/*.cu`. `pack` and `layers` help
-//! `tagger`, `kid`, `bert` and `segrnn` to turn a network into device weights and lists of launches. The `worker` cuts
-//! a `job` into portions, `input` writes each into a block as `layout` says, and a `lane` runs it. `docs/cuda.md` has
-//! the whole picture.
+//! `tagger`, `kid`, `bert` and `segrnn` to turn a network into device weights and lists of launches, which `networks`
+//! holds. A `worker` cuts a `workload` into portions, `input` writes each into a block as `layout` says, and a `slot`
+//! from the `pool` runs it. `docs/cuda.md` has the whole picture.
 
 mod bert;
-mod canary;
 pub mod driver;
 mod input;
-mod job;
 pub mod kernels;
 mod kid;
-mod lane;
 pub mod layers;
 mod layout;
+mod networks;
 pub mod pack;
+mod pool;
+mod profile;
 mod segrnn;
+mod self_check;
+mod slot;
 mod tagger;
 mod worker;
+mod workload;
 
 use std::sync::Arc;
 
-pub use job::Job;
 pub use kid::upload_relations;
+pub use profile::Profile;
 pub use worker::GpuWorker;
+pub use workload::Workload;
 
-use self::driver::{Device, Launch, Stream};
+use self::driver::Device;
 use self::kernels::Kernels;
-use self::layers::{Buffers, OnDevice, Widths, Words};
-use self::layout::{Layout, Reads};
+use self::networks::Networks;
+use self::pool::Pool;
 use super::{Engine, Worker};
 use crate::network::Network;
 use crate::{Error, Result};
 
 /// Puts a network on the GPU of this number, and checks it there against the reference.
 pub fn open(network: &Network, ordinal: usize) -> Result<Arc<dyn Engine>> {
-    let checked = Gpu::load(network, ordinal).and_then(|gpu| canary::check(&gpu, network).map(|()| gpu));
+    let checked = Gpu::load(network, ordinal).and_then(|gpu| self_check::check(&gpu, network).map(|()| gpu));
     match checked {
         Ok(gpu) => Ok(gpu),
         // A device that has never worked is not lost, but unavailable.
@@ -45,17 +50,10 @@ pub fn open(network: &Network, ordinal: usize) -> Result<Arc<dyn Engine>> {
     }
 }
 
-/// A network's weights on a device, which all workers share.
+/// A model's weights on a device, and the buffers to run it in. All workers share both.
 pub struct Gpu {
-    device: Arc<Device>,
-    kernels: Arc<Kernels>,
-    /// The front end, and then KID or the SegRNN if there is one.
-    networks: Vec<Box<dyn OnDevice>>,
-    reads: Reads,
-    /// How many frames there are.
-    frames: usize,
-    /// Owns the memory of the weights.
-    _stream: Stream,
+    networks: Arc<Networks>,
+    pool: Pool,
 }
 
 impl Gpu {
@@ -67,49 +65,31 @@ impl Gpu {
     }
 
     fn upload(device: Arc<Device>, kernels: Arc<Kernels>, network: &Network) -> Result<Arc<Self>> {
-        let mut stream = Stream::new(&device)?;
-        let words = Words::upload(&mut stream, &network.vectors)?;
-        let mut networks: Vec<Box<dyn OnDevice>> =
-            vec![Box::new(tagger::Tagger::upload(&mut stream, words, &network.tagger)?)];
-        let mut frames = 0;
-        if let Some(kid) = network.kid() {
-            networks.push(Box::new(kid::Kid::upload(&device, &kernels, &mut stream, words, kid)?));
-            frames = kid.fkg.frames();
-        } else if let Some(segrnn) = network.segrnn() {
-            networks.push(Box::new(segrnn::SegRnn::upload(&mut stream, words, segrnn)?));
-            frames = segrnn.frames.rows;
-        }
-        Ok(Arc::new(Self { device, kernels, networks, reads: Reads::of(network), frames, _stream: stream }))
+        let networks = Arc::new(Networks::upload(device, kernels, network)?);
+        Ok(Arc::new(Self { pool: Pool::new(networks.clone()), networks }))
     }
 
-    fn layout(&self, size: usize) -> Layout {
-        Layout::new(size, self.reads)
-    }
-
-    /// The room that a row needs in any network.
-    fn widths(&self) -> Widths {
-        self.networks.iter().map(|network| network.widths()).fold(Widths::default(), Widths::max)
-    }
-
-    /// Each network's launches for a portion of this size.
-    fn launches(&self, size: usize, buffers: &Buffers) -> Vec<Vec<Launch>> {
-        self.networks.iter().map(|network| network.launches(&self.kernels, &self.layout(size), buffers)).collect()
+    /// The rows of a full portion on this device.
+    pub fn portion_rows(&self) -> usize {
+        self.pool.portion_rows()
     }
 }
 
 impl Engine for Gpu {
     fn hardware(&self) -> String {
-        let (major, minor) = self.device.capability;
-        format!("{} (sm_{major}{minor})", self.device.name)
+        let Networks { device, kernels, .. } = &*self.networks;
+        let (major, minor) = device.capability;
+        let from = kernels.path.as_ref().map(|path| format!(", with the kernels of {}", path.display()));
+        format!("{} (sm_{major}{minor}){}", device.name, from.unwrap_or_default())
     }
 
-    /// Several portions, so that two lanes can overlap.
+    /// Several portions, so that two slots can overlap.
     fn batch_rows(&self) -> usize {
-        4 * layout::MAX_SIZE
+        4 * self.portion_rows()
     }
 
     fn worker(self: Arc<Self>) -> Result<Box<dyn Worker>> {
-        self.device.check()?;
+        self.networks.device.check()?;
         Ok(Box::new(GpuWorker::new(self)))
     }
 }

@@ -112,7 +112,7 @@ impl Joined {
     }
 
     /// Moves the columns of a matrix that reads this vector to where the device has them.
-    pub fn spread(self, from: &Matrix) -> Matrix {
+    pub fn pad_columns(self, from: &Matrix) -> Matrix {
         matrix(from.rows, self.width(), |row, column| match column.checked_sub(padded(self.0)) {
             Some(second) => entry(from, row, self.0 + second),
             None if column < self.0 => entry(from, row, column),
@@ -121,14 +121,14 @@ impl Joined {
     }
 
     /// The same for a layer.
-    pub fn spread_inputs(self, layer: &Linear) -> Linear {
-        Linear { weight: self.spread(&layer.weight), bias: layer.bias.clone() }
+    pub fn pad_inputs(self, layer: &Linear) -> Linear {
+        Linear { weight: self.pad_columns(&layer.weight), bias: layer.bias.clone() }
     }
 
     /// Moves the outputs of a layer that makes this vector.
-    pub fn spread_outputs(self, layer: &Linear) -> Linear {
+    pub fn pad_outputs(self, layer: &Linear) -> Linear {
         let bias = Matrix { rows: 1, columns: layer.bias.len(), data: layer.bias.clone() };
-        Linear { weight: transpose(&self.spread(&transpose(&layer.weight))), bias: self.spread(&bias).data }
+        Linear { weight: transpose(&self.pad_columns(&transpose(&layer.weight))), bias: self.pad_columns(&bias).data }
     }
 }
 
@@ -147,7 +147,7 @@ pub fn by_gate(hidden: usize, columns: usize, entry: impl Fn(usize, usize, usize
 /// Both directions' input layers as one, and both recurrent matrices as one, with the gates in the device's order.
 pub fn bilstm(layer: &BiLstm, inputs: Joined) -> (Linear, Matrix) {
     let hidden = layer[0].recurrent.columns;
-    let weights = layer.each_ref().map(|lstm| inputs.spread(&lstm.input.weight));
+    let weights = layer.each_ref().map(|lstm| inputs.pad_columns(&lstm.input.weight));
     let input = Linear {
         weight: by_gate(hidden, inputs.width(), |direction, gate, column| entry(&weights[direction], gate, column)),
         bias: by_gate(hidden, 1, |direction, gate, _| layer[direction].input.bias[gate]).data,

@@ -5,11 +5,11 @@ use half::f16;
 
 use super::driver::{Launch, Ptr, Stream};
 use super::kernels::{
-    self, ChooseFrameParams, Epilogue, GemmParams, Kernels, LatticeParams, LstmParams, MAX_SCORER, MAX_WIDTH,
+    self, Choice, ChooseFrameParams, Epilogue, GemmParams, Kernels, LatticeParams, LstmParams, MAX_SCORER, MAX_WIDTH,
     ScoreSpansParams, SpanScores, TargetTables,
 };
 use super::layers::{Buffers, Dense, Encoder, OnDevice, Widths, Words, check_size, upload_panels, upload_rows};
-use super::layout::{Layout, SPANS_PER_ROW, Spanning};
+use super::layout::{Layout, SPANS_PER_ROW, SpanSettings};
 use super::pack::{self, Joined, apply, columns, matrix, pad, padded, resize, rows, stack, unbiased};
 use crate::Result;
 use crate::backend::PATH_STEPS;
@@ -20,7 +20,7 @@ const NAME: &str = "the SegRNN";
 
 /// The parameter structs hold all that does not depend on the batch.
 pub struct SegRnn {
-    spanning: Spanning,
+    settings: SpanSettings,
     encoder: Encoder,
     /// From the first layer's states to the gates of the spans' LSTMs.
     span_gates: Dense,
@@ -71,9 +71,9 @@ impl SegRnn {
             ..Zeroable::zeroed()
         };
         Ok(Self {
-            spanning: Spanning::of(net),
+            settings: SpanSettings::of(net),
             span_gates: Dense::upload(stream, NAME, &span_gates)?,
-            span: Dense::upload(stream, NAME, &Joined(span_hidden, span_hidden).spread_inputs(&net.span))?,
+            span: Dense::upload(stream, NAME, &Joined(span_hidden, span_hidden).pad_inputs(&net.span))?,
             token_parts: Dense::upload(stream, NAME, &token_parts(net, encoder.states, width))?,
             paths: net.pipelined.as_ref().map(|pipelined| Paths::upload(stream, pipelined)).transpose()?,
             encoder,
@@ -83,12 +83,12 @@ impl SegRnn {
         })
     }
 
-    /// A row's bytes of the spans' states and parts, of the paths' states and parts, and of the scores.
-    fn own_bytes(&self) -> [usize; 5] {
+    /// A row's bytes of the spans' states and parts, of the paths' states and parts, of the scores, and of the frames.
+    fn own_bytes(&self) -> [usize; 6] {
         let path = self.paths.as_ref().map_or((0, 0), |paths| (paths.states_width(), self.span.outputs));
         let numbers = [SPANS_PER_ROW * self.span.inputs, SPANS_PER_ROW * self.span.outputs, path.0, path.1];
         let [a, b, c, d] = numbers.map(|count| count * size_of::<f16>());
-        [a, b, c, d, self.spanning.longest * size_of::<SpanScores>()]
+        [a, b, c, d, self.settings.longest * size_of::<SpanScores>(), size_of::<Choice>()]
     }
 }
 
@@ -100,13 +100,13 @@ impl OnDevice for SegRnn {
 
     fn launches(&self, kernels: &Kernels, layout: &Layout, buffers: &Buffers) -> Vec<Launch> {
         let Buffers { input, narrow: [h, ..], wide, mut own, output } = *buffers;
-        let [states, spans, path_states, paths, scores] = self.own_bytes().map(|bytes| {
+        let [states, spans, path_states, paths, scores, frames] = self.own_bytes().map(|bytes| {
             let part = own;
             own = own.offset(layout.size * bytes);
             part.cast::<f16>()
         });
 
-        let read = if self.spanning.each_target { layout.row_count } else { layout.token_count }.on(input);
+        let read = if self.settings.each_target { layout.row_count } else { layout.token_count }.on(input);
         let sequences = layout.span_sequences.on(input);
         let read_spans = [
             kernels.gemm(layout.size, self.span_gates.apply(read, h, wide)),
@@ -126,14 +126,16 @@ impl OnDevice for SegRnn {
         let (count, targets) = (layout.target_count.on(input), layout.targets.on(input));
         let segmented = layout.segmented.on(input);
         let tables = TargetTables { count, targets, segmented, tokens: wide, ..self.choose_frame.tables };
-        let (candidates, decisions, scores) = (layout.candidates.on(input), output.cast(), scores.cast());
+        let (candidates, frames, scores) = (layout.candidates.on(input), frames.cast(), scores.cast());
         let (room, longest_span) = (layout.sequence_room(), self.score_spans.longest_span);
-        let score_spans = ScoreSpansParams { tables, decisions, spans, pipelined, out: scores, ..self.score_spans };
+        let choose_frame = ChooseFrameParams { tables, candidates, out: frames, ..self.choose_frame };
+        let lattice = LatticeParams { count, targets, frames, scores, out: output.cast(), longest_span, unused: 0 };
+        let score_spans = ScoreSpansParams { tables, frames, spans, pipelined, out: scores, ..self.score_spans };
         launches.extend([
             kernels.gemm(layout.size, self.token_parts.apply(layout.row_count.on(input), h, wide)),
-            kernels.choose_frame(room, ChooseFrameParams { tables, candidates, out: decisions, ..self.choose_frame }),
-            kernels.score_spans(room, score_spans),
-            kernels.lattice(room, LatticeParams { count, targets, scores, out: decisions, longest_span, unused: 0 }),
+            kernels.choose_frame.launch(room, choose_frame),
+            kernels.score_spans.launch(room, score_spans),
+            kernels.lattice.launch(room, lattice),
         ]);
         launches
     }
@@ -212,7 +214,7 @@ fn token_parts(net: &segrnn::SegRnn, h: Joined, width: usize) -> Linear {
     parts.weight.rows += bounds.weight.rows;
     parts.weight.data.extend(bounds.weight.data);
     parts.bias.extend(bounds.bias);
-    h.spread_inputs(&parts)
+    h.pad_inputs(&parts)
 }
 
 /// Where a unit's row begins in the target's vector `t`, which both FFNs read first.

@@ -27,7 +27,7 @@ pub struct Tagger {
 impl Tagger {
     pub fn upload(stream: &mut Stream, words: Words, tagger: &network::Tagger) -> Result<Self> {
         let encoder = Encoder::upload(stream, NAME, words, &tagger.features, &tagger.layers)?;
-        let hidden = Dense::upload(stream, NAME, &encoder.states.spread_inputs(&tagger.hidden))?;
+        let hidden = Dense::upload(stream, NAME, &encoder.states.pad_inputs(&tagger.hidden))?;
         let pointers = pack::stack(&[&tagger.query, &tagger.key], padded(tagger.key.weight.rows), hidden.outputs);
         let tag_count = tagger.tag.weight.rows;
         Ok(Self {
@@ -71,7 +71,7 @@ impl OnDevice for Tagger {
         launches.extend([
             kernels.gemm(layout.size, GemmParams { epilogue: Epilogue::RELU, ..self.hidden.apply(count, states, u) }),
             kernels.gemm(layout.size, self.pointers.apply(count, u, pointers)),
-            kernels.tag(layout.size, tag),
+            kernels.tag.launch(layout.size, tag),
         ]);
         launches
     }

@@ -8,32 +8,37 @@ mod segrnn;
 use bytemuck::Pod;
 use half::f16;
 use kid::backend::cuda::driver::{Device, Launch, Ptr, Stream};
-use kid::backend::cuda::kernels::{FATBIN, Kernels};
-use kid::backend::cuda::layers::upload_rows;
+use kid::backend::cuda::kernels::{GemmParams, Kernels};
+use kid::backend::cuda::layers::{Dense, upload_rows};
 use kid::backend::synthetic::Random;
 use kid::network::Matrix;
 
-use crate::standin::{Driver, ORDERS, download, run};
+use crate::standin::{Driver, download, orders, run};
 
-struct Bench {
+struct Fixture {
     stream: Stream,
     kernels: Kernels,
     random: Random,
 }
 
 /// Runs a test under each order of threads, and each on a GPU with another amount of shared memory.
-fn on_each_bench(test: impl Fn(&mut Bench)) {
-    for (order, capability) in ORDERS.iter().zip([90, 75, 86]) {
+fn on_each_gpu(test: impl Fn(&mut Fixture)) {
+    for (order, capability) in orders().iter().zip([90, 75, 86]) {
         let _driver = Driver::with(&format!("{order},capability={capability}"));
         let device = Device::open(0).unwrap();
         let (stream, kernels) = (Stream::new(&device).unwrap(), Kernels::load(&device).unwrap());
-        test(&mut Bench { stream, kernels, random: Random(capability) });
+        test(&mut Fixture { stream, kernels, random: Random(capability) });
     }
 }
 
-impl Bench {
+impl Fixture {
     fn up<T: Pod>(&mut self, data: &[T]) -> Ptr<T> {
         self.stream.upload(data).unwrap()
+    }
+
+    /// From this many rows on, a GEMM takes its large tile.
+    fn bulk_rows(&self) -> usize {
+        self.kernels.tuning.bulk_rows as usize
     }
 
     fn count(&mut self, count: usize) -> Ptr<u32> {
@@ -55,12 +60,30 @@ impl Bench {
         table
     }
 
-    /// Runs a kernel, after checking the size of its argument against the PTX, and fetches its output.
+    /// Runs a kernel, and fetches its output.
     fn output<T: Pod>(&self, launch: &Launch, out: Ptr<T>, count: usize) -> Vec<T> {
-        let declaration = format!(".b8 {}_param_0[{}]", launch.function.name, launch.argument.len());
-        assert!(String::from_utf8_lossy(FATBIN).contains(&declaration), "the PTX has no {declaration}");
         run(&self.stream, launch).unwrap();
         download(&self.stream, out, count)
+    }
+
+    /// Checks that a kernel and the GEMM after it give the same bits as one launch and as two. `launches` makes them
+    /// for a number of rows and a GEMM, whose input is at `between`.
+    fn expect_fusion(
+        &mut self,
+        (rows, width, between): (usize, usize, Ptr<f16>),
+        launches: impl Fn(&Kernels, usize, GemmParams) -> Vec<Launch>,
+    ) {
+        let dense = Dense::upload(&mut self.stream, "a test", &self.random.linear(70, width)).unwrap();
+        let fused_rows = self.kernels.tuning.fused_rows as usize;
+        let [fused, apart] =
+            [(rows, 1 + usize::from(rows > fused_rows)), (rows + fused_rows, 2)].map(|(room, count)| {
+                let (counted, out) = (self.count(rows), self.room(rows * dense.outputs));
+                let launches = launches(&self.kernels, room, dense.apply(counted, between, out));
+                assert_eq!(launches.len(), count);
+                launches.iter().for_each(|launch| run(&self.stream, launch).unwrap());
+                download(&self.stream, out, rows * dense.outputs)
+            });
+        assert_eq!(fused, apart);
     }
 
     /// Runs a kernel, and compares its output with `expected`, allowing for a few roundings to f16.

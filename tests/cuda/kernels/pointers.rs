@@ -8,16 +8,16 @@ use kid::backend::synthetic::{self, Sizes};
 use kid::backend::{Candidate, Decision, MAX_STEPS, Tagged};
 use kid::framenet::FrameId;
 
-use super::{best, dot, on_each_bench};
+use super::{best, dot, on_each_gpu};
 
 #[test]
 fn gcn_gathers_within_each_targets_own_rows() {
-    on_each_bench(|bench| {
+    on_each_gpu(|gpu| {
         // A sentence of one token, then a star of four with two targets.
         let (width, tokens) = (288, [0, 1, 2, 3, 4, 1, 2, 3, 4]);
         let tree: [&[u32]; 5] = [&[0], &[1, 2], &[1, 2, 3, 4], &[2, 3], &[2, 4]];
-        let (alpha, messages) = (bench.table(9, width, 1.0), bench.table(9, width, 1.0));
-        let bias = bench.random.numbers(width, 0.5);
+        let (alpha, messages) = (gpu.table(9, width, 1.0), gpu.table(9, width, 1.0));
+        let bias = gpu.random.numbers(width, 0.5);
         let expected = pack::matrix(9, width, |row, column| {
             let (token, around) = (tokens[row] as usize, tree[tokens[row] as usize]);
             let message = |&other: &u32| {
@@ -27,17 +27,18 @@ fn gcn_gathers_within_each_targets_own_rows() {
             alpha.row(row)[column] + (bias[column] + around.iter().map(message).sum::<f32>()).max(0.0)
         });
         let params = GcnParams {
-            rows: bench.count(9),
-            tokens: bench.up(&tokens),
-            tree: Csr { starts: bench.up(&[0, 1, 3, 7, 9, 11]), columns: bench.up(&tree.concat()) },
-            alpha: bench.rows(&alpha),
-            messages: bench.rows(&messages),
-            bias: bench.up(&bias),
-            out: bench.room(9 * width),
+            rows: gpu.count(9),
+            tokens: gpu.up(&tokens),
+            tree: Csr { starts: gpu.up(&[0, 1, 3, 7, 9, 11]), columns: gpu.up(&tree.concat()) },
+            alpha: gpu.rows(&alpha),
+            messages: gpu.rows(&messages),
+            bias: gpu.up(&bias),
+            out: gpu.room(9 * width),
             width: width as u32,
             unused: 0,
         };
-        bench.expect(&bench.kernels.gcn(64, params), params.out, &expected);
+        gpu.expect_fusion((9, width, params.out), |all, rows, gemm| all.gcn_and_gemm(rows, params, gemm));
+        gpu.expect(&gpu.kernels.gcn.launch(64, params), params.out, &expected);
     });
 }
 
@@ -45,9 +46,9 @@ fn gcn_gathers_within_each_targets_own_rows() {
 fn rgcn_takes_a_mean_under_each_relation() {
     let network = synthetic::network(&Sizes { frames: 6, ..Sizes::SMALL }, 1);
     let kid = network.kid().unwrap();
-    on_each_bench(|bench| {
+    on_each_gpu(|gpu| {
         let (fkg, nodes, width) = (&kid.fkg, kid.fkg.inputs.len(), 96);
-        let messages = bench.table(kid.nodes.rows, 5 * width, 0.7);
+        let messages = gpu.table(kid.nodes.rows, 5 * width, 0.7);
         let expected = pack::matrix(nodes, width, |node, column| {
             let message = |node: usize, kind: usize| messages.row(fkg.inputs[node] as usize)[kind * width + column];
             let mean = |(kind, around): (usize, &[u32])| {
@@ -57,42 +58,42 @@ fn rgcn_takes_a_mean_under_each_relation() {
             (message(node, 0) + (1..).zip(relations).map(mean).sum::<f32>()).tanh()
         });
         let params = RgcnParams {
-            nodes: bench.count(nodes),
-            inputs: bench.up(&fkg.inputs),
-            relations: upload_relations(&mut bench.stream, fkg).unwrap(),
-            messages: bench.rows(&messages),
-            out: bench.room(nodes * width),
+            nodes: gpu.count(nodes),
+            inputs: gpu.up(&fkg.inputs),
+            relations: upload_relations(&mut gpu.stream, fkg).unwrap(),
+            messages: gpu.rows(&messages),
+            out: gpu.room(nodes * width),
             width: width as u32,
             out_stride: width as u32,
         };
-        bench.expect(&bench.kernels.rgcn(nodes, params), params.out, &expected);
+        gpu.expect(&gpu.kernels.rgcn.launch(nodes, params), params.out, &expected);
     });
 }
 
 #[test]
 fn tag_attends_to_the_tags_and_to_its_own_sentence() {
-    on_each_bench(|bench| {
+    on_each_gpu(|gpu| {
         let (count, width, tag_count, key_width, reach) = (70, 160, 45, 32, 3);
         let sentences = [(0, 1), (1, 67), (68, 2)].map(|(first, length)| Extent { first, length });
         let extents: Vec<_> = sentences.iter().flat_map(|&extent| vec![extent; extent.length as usize]).collect();
-        let (u, tags) = (bench.table(count, width, 1.0), bench.table(tag_count, width, 1.0));
-        let pointers = bench.table(2 * count, key_width, 1.0);
-        let (tag_bias, distance) = (bench.random.numbers(tag_count, 3.0), bench.random.numbers(7, 3.0));
+        let (u, tags) = (gpu.table(count, width, 1.0), gpu.table(tag_count, width, 1.0));
+        let pointers = gpu.table(2 * count, key_width, 1.0);
+        let (tag_bias, distance) = (gpu.random.numbers(tag_count, 3.0), gpu.random.numbers(7, 3.0));
         let params = TagParams {
-            count: bench.count(count),
-            extents: bench.up(&extents),
-            u: bench.rows(&u),
-            tags: bench.rows(&tags),
-            tag_bias: bench.up(&tag_bias),
-            pointers: bench.rows(&pointers),
-            distance: bench.up(&distance),
-            out: bench.room(count),
+            count: gpu.count(count),
+            extents: gpu.up(&extents),
+            u: gpu.rows(&u),
+            tags: gpu.rows(&tags),
+            tag_bias: gpu.up(&tag_bias),
+            pointers: gpu.rows(&pointers),
+            distance: gpu.up(&distance),
+            out: gpu.room(count),
             width: width as u32,
             tag_count: tag_count as u32,
             key_width: key_width as u32,
             reach: reach as u32,
         };
-        let got: Vec<Tagged> = bench.output(&bench.kernels.tag(128, params), params.out, count);
+        let got: Vec<Tagged> = gpu.output(&gpu.kernels.tag.launch(128, params), params.out, count);
         for (token, (got, Extent { first, length })) in got.iter().zip(extents).enumerate() {
             let (tag, _) = best((0..tag_count).map(|tag| dot(u.row(token), tags.row(tag)) + tag_bias[tag]));
             let (head, probability) = best((first as usize..(first + length) as usize).map(|head| {
@@ -128,7 +129,7 @@ fn decode_keeps_to_its_masks_and_its_bounds() {
         Case(1, 5, |_| [0.0; 2], vec![(0, 0, dummy)]),
         Case(2, 1, |_| [0.0; 2], vec![(0, 0, dummy)]),
     ];
-    on_each_bench(|bench| {
+    on_each_gpu(|gpu| {
         let (mut targets, mut candidates, mut biases) = (Vec::new(), Vec::new(), Vec::new());
         for Case(frame, length, bias, _) in cases.iter().chain(&cases[3..]) {
             let (row, length, first_candidate) = (biases.len() as u32, *length as u32, candidates.len() as u32);
@@ -143,8 +144,8 @@ fn decode_keeps_to_its_masks_and_its_bounds() {
         });
         let nodes = pack::matrix(7, 4 * WIDTH, |node, at| if at == 3 * WIDTH { role_biases[node] } else { 0.0 });
         let mut zeros = |parts: usize| Layer {
-            weights: bench.up(&vec![f16::ZERO; parts * WIDTH * WIDTH]),
-            bias: bench.up(&vec![0.0; parts * WIDTH]),
+            weights: gpu.up(&vec![f16::ZERO; parts * WIDTH * WIDTH]),
+            bias: gpu.up(&vec![0.0; parts * WIDTH]),
         };
         let params = DecodeParams {
             from_target: zeros(2),
@@ -152,17 +153,17 @@ fn decode_keeps_to_its_masks_and_its_bounds() {
             from_graph: zeros(3),
             from_argument: zeros(2),
             fsg_bias: zeros(1).bias,
-            count: bench.count(targets.len()),
-            targets: bench.up(&targets),
-            candidates: bench.up(&candidates),
-            tokens: bench.rows(&tokens),
-            nodes: bench.rows(&nodes),
-            elements: bench.up(&elements),
-            out: bench.room(targets.len()),
+            count: gpu.count(targets.len()),
+            targets: gpu.up(&targets),
+            candidates: gpu.up(&candidates),
+            tokens: gpu.rows(&tokens),
+            nodes: gpu.rows(&nodes),
+            elements: gpu.up(&elements),
+            out: gpu.room(targets.len()),
             width: WIDTH as u32,
             dummy,
         };
-        let got: Vec<Decision> = bench.output(&bench.kernels.decode(24, params), params.out, targets.len());
+        let got: Vec<Decision> = gpu.output(&gpu.kernels.decode.launch(24, params), params.out, targets.len());
         for (got, Case(frame, _, _, steps)) in got.iter().zip(cases.iter().chain(&cases[3..])) {
             assert_eq!(got.frame, FrameId(*frame));
             assert!((got.probability - 0.5).abs() < 1e-5);

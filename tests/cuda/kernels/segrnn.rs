@@ -11,7 +11,7 @@ use kid::backend::{Candidate, Decision, MAX_STEPS, SpanSyntax, Spans, Step};
 use kid::framenet::FrameId;
 use kid::network::{Linear, Matrix};
 
-use super::{Bench, best, dot, on_each_bench};
+use super::{Fixture, best, dot, on_each_gpu};
 
 const WIDTH: usize = 96;
 const SCORER: usize = 64;
@@ -40,17 +40,17 @@ struct Tables {
 
 impl Tables {
     /// `first` gives a target's first span and first path.
-    fn new(bench: &mut Bench, lengths: &[usize], first: impl Fn(usize) -> (usize, usize)) -> Self {
+    fn new(gpu: &mut Fixture, lengths: &[usize], first: impl Fn(usize) -> (usize, usize)) -> Self {
         let (targets, count) = (targets(lengths), lengths.len());
-        let tokens = bench.table(lengths.iter().sum(), 4 * WIDTH + 2 * SCORER, 0.5);
-        let units = bench.table(count, 2 * WIDTH, 0.5);
+        let tokens = gpu.table(lengths.iter().sum(), 4 * WIDTH + 2 * SCORER, 0.5);
+        let units = gpu.table(count, 2 * WIDTH, 0.5);
         let own = |i| Segmented { unit: i as u32, first_span: first(i).0 as u32, first_path: first(i).1 as u32 };
         let on_device = TargetTables {
-            count: bench.count(count),
-            targets: bench.up(&targets),
-            segmented: bench.up(&(0..count).map(own).collect::<Vec<_>>()),
-            tokens: bench.rows(&tokens),
-            units: bench.rows(&units),
+            count: gpu.count(count),
+            targets: gpu.up(&targets),
+            segmented: gpu.up(&(0..count).map(own).collect::<Vec<_>>()),
+            tokens: gpu.rows(&tokens),
+            units: gpu.rows(&units),
             width: WIDTH as u32,
             scorer: SCORER as u32,
         };
@@ -68,25 +68,25 @@ impl Tables {
 
 #[test]
 fn choose_frame_attends_to_the_targets_candidates() {
-    on_each_bench(|bench| {
+    on_each_gpu(|gpu| {
         let (frames, lengths) = (50, [1, 4, 9, 2, 3]);
-        let tables = Tables::new(bench, &lengths, |_| (0, 0));
-        let (keys, biases) = (bench.table(frames, WIDTH, 0.5), bench.random.numbers(frames, 1.0));
-        let priors = bench.random.numbers(lengths.len() * CANDIDATES, 1.0).into_iter().zip(0..);
+        let tables = Tables::new(gpu, &lengths, |_| (0, 0));
+        let (keys, biases) = (gpu.table(frames, WIDTH, 0.5), gpu.random.numbers(frames, 1.0));
+        let priors = gpu.random.numbers(lengths.len() * CANDIDATES, 1.0).into_iter().zip(0..);
         let candidates: Vec<_> = priors.map(|(prior, i)| Candidate { frame: FrameId(i * 7 % 50), prior }).collect();
         let params = ChooseFrameParams {
             tables: tables.on_device,
-            candidates: bench.up(&candidates),
-            keys: bench.rows(&keys),
-            biases: bench.up(&biases),
-            out: bench.up(&vec![Decision::default(); lengths.len()]),
+            candidates: gpu.up(&candidates),
+            keys: gpu.rows(&keys),
+            biases: gpu.up(&biases),
+            out: gpu.room(lengths.len()),
         };
-        let got = bench.output(&bench.kernels.choose_frame(16, params), params.out, lengths.len());
+        let got = gpu.output(&gpu.kernels.choose_frame.launch(16, params), params.out, lengths.len());
         for (index, (got, own)) in got.iter().zip(candidates.chunks(CANDIDATES)).enumerate() {
             let query = tables.hidden(index, 0, &[0.0; WIDTH]);
             let score = |c: &Candidate| dot(keys.row(c.frame.index()), &query) + biases[c.frame.index()] + c.prior;
             let (choice, probability) = best(own.iter().map(score));
-            assert_eq!(got.frame, own[choice as usize].frame);
+            assert_eq!(FrameId(got.index), own[choice as usize].frame);
             assert!((got.probability - probability).abs() < 1e-4);
         }
     });
@@ -100,38 +100,38 @@ fn score_spans_gives_each_spans_best_role_and_total_with_and_without_syntax() {
     const PATHS: usize = 3;
     let lengths = [3, 40, 1, 8];
     let first_span = |index: usize| lengths[..index].iter().map(|&length| Spans::new(length, LONGEST).count()).sum();
-    on_each_bench(|bench| {
-        let tables = Tables::new(bench, &lengths, |index| (first_span(index), PATHS * index));
-        let (elements, spans) = (bench.table(42, WIDTH, 0.5), bench.table(first_span(4), SCORER, 0.5));
+    on_each_gpu(|gpu| {
+        let tables = Tables::new(gpu, &lengths, |index| (first_span(index), PATHS * index));
+        let (elements, spans) = (gpu.table(42, WIDTH, 0.5), gpu.table(first_span(4), SCORER, 0.5));
         let outputs = 2 * SCORER + 1;
-        let layer = Linear { weight: bench.table(outputs, WIDTH, 0.1), bias: bench.random.numbers(outputs, 0.2) };
-        let (features, paths) = (bench.table(5, SCORER, 0.5), bench.table(4 * PATHS, SCORER, 0.5));
-        let mut any = |bound| bench.random.below(bound) as u32;
+        let layer = Linear { weight: gpu.table(outputs, WIDTH, 0.1), bias: gpu.random.numbers(outputs, 0.2) };
+        let (features, paths) = (gpu.table(5, SCORER, 0.5), gpu.table(4 * PATHS, SCORER, 0.5));
+        let mut any = |bound| gpu.random.below(bound) as u32;
         let path_features: Vec<_> = (0..paths.rows).map(|_| any(5)).collect();
         let syntax: Vec<_> =
             (0..spans.rows).map(|_| SpanSyntax { features: [any(5), any(5)], node: any(PATHS) }).collect();
         let pipelined = Pipelined {
-            spans: bench.up(&syntax),
-            features: bench.rows(&features),
-            path_features: bench.up(&path_features),
-            paths: bench.rows(&paths),
+            spans: gpu.up(&syntax),
+            features: gpu.rows(&features),
+            path_features: gpu.up(&path_features),
+            paths: gpu.rows(&paths),
         };
 
         for has_syntax in [false, true] {
             let slots = tables.tokens.rows * LONGEST;
             let params = ScoreSpansParams {
                 tables: tables.on_device,
-                decisions: bench.up(&[0, 1, 2, 3].map(|id| Decision { frame: FrameId(id), ..Decision::default() })),
-                roles: bench.up(&ROLES),
-                elements: bench.rows(&elements),
-                role_output: Dense::upload(&mut bench.stream, "a test", &layer).unwrap().layer,
-                spans: bench.rows(&spans),
+                frames: gpu.up(&[0, 1, 2, 3].map(|index| Choice { index, probability: 1.0 })),
+                roles: gpu.up(&ROLES),
+                elements: gpu.rows(&elements),
+                role_output: Dense::upload(&mut gpu.stream, "a test", &layer).unwrap().layer,
+                spans: gpu.rows(&spans),
                 pipelined: if has_syntax { pipelined } else { Zeroable::zeroed() },
-                out: bench.up(&vec![SpanScores::zeroed(); slots]),
+                out: gpu.up(&vec![SpanScores::zeroed(); slots]),
                 longest_span: LONGEST as u32,
                 unused: 0,
             };
-            let got = bench.output(&bench.kernels.score_spans(16, params), params.out, slots);
+            let got = gpu.output(&gpu.kernels.score_spans.launch(16, params), params.out, slots);
 
             for (index, target) in tables.targets.iter().enumerate() {
                 let hidden = |role| tables.hidden(index, 1, elements.row((role - ROLES[0]) as usize));
@@ -167,14 +167,14 @@ fn score_spans_gives_each_spans_best_role_and_total_with_and_without_syntax() {
 }
 
 /// Runs the kernel on targets whose spans have two roles each, which `score` scores, and compares with the reference.
-fn check_lattice(bench: &mut Bench, lengths: &[usize], longest: usize, score: impl Fn(&mut Bench) -> f32) {
+fn check_lattice(gpu: &mut Fixture, lengths: &[usize], longest: usize, score: impl Fn(&mut Fixture) -> f32) {
     let (targets, mut lattices) = (targets(lengths), Vec::new());
     let nothing = SpanScores { best: f32::NAN, total: f32::NAN, role: u32::MAX };
     let mut scores = vec![nothing; lengths.iter().sum::<usize>() * longest];
     for target in &targets {
         let mut segments = Vec::new();
         for span in Spans::new(target.length as usize, longest).iter() {
-            let both = [score(bench), score(bench)];
+            let both = [score(gpu), score(gpu)];
             let (role, probability) = best(both.into_iter());
             let best = both[role as usize];
             scores[(target.row as usize + span.start) * longest + span.len() - 1] =
@@ -186,17 +186,18 @@ fn check_lattice(bench: &mut Bench, lengths: &[usize], longest: usize, score: im
         lattices.push(Lattice::new(target.length as usize, segments));
     }
     let steps = [Step::segment(7..8, 7, 0.7); MAX_STEPS];
-    let stale = Decision { frame: FrameId(3), probability: 0.5, step_count: 7, steps };
+    let stale = Decision { frame: FrameId(9), probability: 0.1, step_count: 7, steps };
     let params = LatticeParams {
-        count: bench.count(targets.len()),
-        targets: bench.up(&targets),
-        scores: bench.up(&scores),
-        out: bench.up(&vec![stale; targets.len()]),
+        count: gpu.count(targets.len()),
+        targets: gpu.up(&targets),
+        frames: gpu.up(&vec![Choice { index: 3, probability: 0.5 }; targets.len()]),
+        scores: gpu.up(&scores),
+        out: gpu.up(&vec![stale; targets.len()]),
         longest_span: longest as u32,
         unused: 0,
     };
     for (got, lattice) in
-        bench.output(&bench.kernels.lattice(16, params), params.out, targets.len()).iter().zip(lattices)
+        gpu.output(&gpu.kernels.lattice.launch(16, params), params.out, targets.len()).iter().zip(lattices)
     {
         let expected: Vec<_> = lattice.best().take(MAX_STEPS).collect();
         assert_eq!((got.frame, got.probability, got.steps().len()), (FrameId(3), 0.5, expected.len()));
@@ -214,19 +215,19 @@ fn check_lattice(bench: &mut Bench, lengths: &[usize], longest: usize, score: im
 
 #[test]
 fn lattice_finds_the_best_segmentation_and_its_marginals() {
-    on_each_bench(|bench| {
+    on_each_gpu(|gpu| {
         for longest in [1, 5, 32] {
-            check_lattice(bench, &[1, 2, 5, 31, 33, 70], longest, |bench| bench.random.numbers(1, 6.0)[0] - 5.0);
+            check_lattice(gpu, &[1, 2, 5, 31, 33, 70], longest, |gpu| gpu.random.numbers(1, 6.0)[0] - 5.0);
         }
         // The log of the partition function is in the tens of thousands.
-        check_lattice(bench, &[MAX_SENTENCE_TOKENS], 3, |bench| bench.random.numbers(1, 3.0)[0] + 30.0);
+        check_lattice(gpu, &[MAX_SENTENCE_TOKENS], 3, |gpu| gpu.random.numbers(1, 3.0)[0] + 30.0);
     });
 }
 
 #[test]
 fn lattice_breaks_ties_as_the_reference_does() {
-    on_each_bench(|bench| {
-        check_lattice(bench, &[1, 9], 4, |_| 0.0);
-        check_lattice(bench, &[3, 12, 40], 4, |bench| bench.random.below(4) as f32 - 1.0);
+    on_each_gpu(|gpu| {
+        check_lattice(gpu, &[1, 9], 4, |_| 0.0);
+        check_lattice(gpu, &[3, 12, 40], 4, |gpu| gpu.random.below(4) as f32 - 1.0);
     });
 }

@@ -28,6 +28,13 @@ fn contexts_reach_every_layer_up_to_the_targets() {
 }
 
 #[test]
+fn twelve_layers_agree_below_bilstms_of_different_sizes() {
+    let _driver = Driver::with("order=1");
+    let bert = sizes(40, 70, 2, 33).bert.map(|(shape, _)| (shape, 12));
+    check(&Sizes { bert, layers: 3, target_layer: 2, ..Sizes::SMALL_TAPERED }, &[(5, 2), (34, 1)]);
+}
+
+#[test]
 fn full_windows_agree() {
     let _driver = Driver::with("order=1");
     check(&sizes(512, 64, 1, 40), &[(790, 1), (3, 1)]);

@@ -9,7 +9,7 @@ use kid::backend::{Batch, Candidate, Decision, Worker, cuda, verify};
 use kid::framenet::FrameId;
 use kid::network::Network;
 
-use crate::standin::{Driver, ORDERS};
+use crate::standin::{Driver, orders};
 use crate::{parse, tag};
 
 /// Random networks are less sure of themselves than trained ones, so they get a tenth of the usual tolerance.
@@ -43,7 +43,7 @@ fn check_invariance(network: &Network, lengths: impl IntoIterator<Item = usize>)
     let shapes: Vec<_> = lengths.into_iter().enumerate().map(|(index, length)| (length, 1 + index % 3)).collect();
     let batch = synthetic::batch(network, &shapes, SEED);
 
-    let answers = ORDERS.map(|order| {
+    let answers = orders().iter().map(|order| {
         let _driver = Driver::with(order);
         let worker = &mut *worker(network);
         // The two feature tables have equally many rows, so the front end can read the same tokens.
@@ -57,6 +57,7 @@ fn check_invariance(network: &Network, lengths: impl IntoIterator<Item = usize>)
         assert!(alone == together, "a sentence's answer depends on its batch under {order}");
         together
     });
+    let answers: Vec<_> = answers.collect();
     assert!(answers.iter().all(|answer| *answer == answers[0]), "the answers depend on the order of the threads");
     assert_near("tags", verify::tags(network, &batch.tokens, &answers[0].0));
     assert_near("decisions", verify::decisions(network, &batch, &answers[0].1));
@@ -82,6 +83,24 @@ fn the_target_may_enter_at_any_layer() {
 fn the_bundled_shape_agrees() {
     let _driver = Driver::with("");
     check(&Sizes { frames: 50, ..Sizes::BUNDLED }, &[(9, 2), (21, 7)]);
+}
+
+#[test]
+fn layers_may_differ_in_hidden_size() {
+    check_invariance(&synthetic::network(&Sizes::SMALL_TAPERED, 2), [1, 9, 33, 70, 4]);
+    let _driver = Driver::with("order=3");
+    for (hidden, upper, layers, target_layer) in [(70, 21, 2, 0), (70, 21, 3, 2), (21, 70, 2, 1), (21, 70, 2, 0)] {
+        let sizes = Sizes { hidden, upper_hidden: Some(upper), layers, target_layer, ..Sizes::SMALL };
+        check(&sizes, &[(5, 2), (14, 3)]);
+    }
+}
+
+#[test]
+fn the_tapered_shapes_agree() {
+    for (settings, upper, node, ffn) in [("", 96, 128, 192), ("capability=75,order=1", 128, 256, 128)] {
+        let _driver = Driver::with(settings);
+        check(&Sizes { frames: 50, upper_hidden: Some(upper), node, ffn, ..Sizes::TAPERED }, &[(9, 2), (21, 7)]);
+    }
 }
 
 #[test]

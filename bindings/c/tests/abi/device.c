@@ -17,7 +17,7 @@ int main(void) {
     kid_model_options *options = kid_model_options_new();
     kid_model *model;
     kid_parser *parser;
-    void *symbol = dlsym(dlopen("libcuda.so", RTLD_NOW), "standin_configure");
+    void *symbol = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "standin_configure");
 
     assert(symbol);
     memcpy(&configure, &symbol, sizeof symbol);

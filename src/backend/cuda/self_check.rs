@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::kernels::BULK_ROWS;
 use super::layout::{MIN_SIZE, ROWS_PER_PIECE};
 use super::{Gpu, GpuWorker};
 use crate::backend::synthetic::{self, Sizes};
@@ -32,7 +31,7 @@ pub fn check(gpu: &Arc<Gpu>, network: &Network) -> Result<()> {
         let mut network = synthetic::network(sizes, SEED);
         let batch = synthetic::batch(&network, sentences, SEED);
         synthetic::ensure_segments(&mut network, &batch);
-        compare(&Gpu::upload(gpu.device.clone(), gpu.kernels.clone(), &network)?, &network, sentences)
+        compare(&Gpu::upload(gpu.networks.device.clone(), gpu.networks.kernels.clone(), &network)?, &network, sentences)
     };
     if network.bert().is_some() {
         miniature(&MINIATURE_BERT, &[(4, 1), (70, 1)])?;
@@ -49,16 +48,17 @@ fn compare(gpu: &Arc<Gpu>, network: &Network, sentences: &[(usize, usize)]) -> R
     let tokens = synthetic::tokens(network, &SENTENCES.map(|(tokens, _)| tokens), SEED);
     let batch = synthetic::batch(network, sentences, SEED);
     let mut worker = GpuWorker::new(gpu.clone());
-    let mut answers = |floor| -> Result<_> {
+    let mut answers = |min_rows| -> Result<_> {
         let (mut tags, mut decisions) = (Vec::new(), Vec::new());
-        worker.floor = floor;
+        worker.min_rows = min_rows;
         worker.tag(&tokens, &mut tags)?;
         if network.finds_frames() {
             worker.parse(&batch, &mut decisions)?;
         }
         Ok((tags, decisions))
     };
-    let bulk = if gpu.reads.pieces { BULK_ROWS * ROWS_PER_PIECE } else { BULK_ROWS };
+    let bulk =
+        gpu.networks.kernels.tuning.bulk_rows as usize * if gpu.networks.needs.pieces { ROWS_PER_PIECE } else { 1 };
     let (in_bulk, alone) = (answers(bulk)?, answers(MIN_SIZE)?);
 
     let mut deviation = verify::tags(network, &tokens, &alone.0);
@@ -72,5 +72,5 @@ fn compare(gpu: &Arc<Gpu>, network: &Network, sentences: &[(usize, usize)]) -> R
     } else {
         return Ok(());
     };
-    Err(Error::DeviceUnavailable(format!("the GPU ({}) failed its self-check: {fault}", gpu.device.name)))
+    Err(Error::DeviceUnavailable(format!("the GPU ({}) failed its self-check: {fault}", gpu.networks.device.name)))
 }

@@ -6,24 +6,24 @@ use bytemuck::Pod;
 
 use super::input::pieces_of;
 use super::kernels::Extent;
-use super::layout::{Demand, Layout, Reads};
+use super::layout::{Demand, Layout, Needs};
 use crate::backend::{Batch, Decision, Spans, Tagged, Tokens};
 
 /// The work of one call: sentences to tag, or targets to parse. Any run of its items can go as one portion.
-pub trait Job {
+pub trait Workload {
     /// What comes back.
     type Answer: Pod;
-    /// Which of a size's graphs does it.
-    const GRAPH: usize;
+    /// Which of the model's networks does it.
+    const NETWORK: usize;
 
     fn items(&self) -> usize;
 
     /// The room that an item takes in a portion that begins with the item `first`.
-    fn demand(&self, item: usize, first: usize, reads: Reads) -> Demand;
+    fn demand(&self, item: usize, first: usize, needs: Needs) -> Demand;
 
     /// The room that all items take in one portion.
-    fn whole_demand(&self, reads: Reads) -> Demand {
-        (0..self.items()).fold(Demand::default(), |sum, item| sum + self.demand(item, 0, reads))
+    fn whole_demand(&self, needs: Needs) -> Demand {
+        (0..self.items()).fold(Demand::default(), |sum, item| sum + self.demand(item, 0, needs))
     }
 
     /// Writes some items, which fit the layout. Returns how many bytes must go up, and how many answers come down.
@@ -33,15 +33,15 @@ pub trait Job {
     fn is_finite(answer: &Self::Answer) -> bool;
 }
 
-impl Job for Tokens {
+impl Workload for Tokens {
     type Answer = Tagged;
-    const GRAPH: usize = 0;
+    const NETWORK: usize = 0;
 
     fn items(&self) -> usize {
         self.sentences()
     }
 
-    fn demand(&self, sentence: usize, _: usize, _: Reads) -> Demand {
+    fn demand(&self, sentence: usize, _: usize, _: Needs) -> Demand {
         Demand { rows: self.sentence(sentence).len(), sequences: 1, ..Demand::default() }
     }
 
@@ -60,26 +60,26 @@ impl Job for Tokens {
     }
 }
 
-impl Job for Batch {
+impl Workload for Batch {
     type Answer = Decision;
-    const GRAPH: usize = 1;
+    const NETWORK: usize = 1;
 
     fn items(&self) -> usize {
         self.targets.len()
     }
 
     /// What a sentence's targets share counts with the first of them.
-    fn demand(&self, item: usize, first: usize, reads: Reads) -> Demand {
+    fn demand(&self, item: usize, first: usize, needs: Needs) -> Demand {
         let target = &self.targets[item];
         let leads = item == first || self.targets[item - 1].sentence != target.sentence;
         let (rows, candidates) = (target.places.len(), target.candidates.len());
         let mut demand = Demand { rows, sequences: 1, candidates, ..Demand::default() };
-        if reads.pieces && leads {
+        if needs.pieces && leads {
             demand.pieces = pieces_of(&self.pieces, self.tokens.sentence(target.sentence as usize)).len();
         }
-        if let Some(spanning) = reads.spans {
-            demand.spans = if leads || spanning.each_target { Spans::new(rows, spanning.longest).count() } else { 0 };
-            demand.paths = if spanning.pipelined { self.syntax.paths_of(item).len() } else { 0 };
+        if let Some(settings) = needs.spans {
+            demand.spans = if leads || settings.each_target { Spans::new(rows, settings.longest).count() } else { 0 };
+            demand.paths = if settings.pipelined { self.syntax.paths_of(item).len() } else { 0 };
         }
         demand
     }
@@ -89,14 +89,14 @@ impl Job for Batch {
             self.targets[targets.start].sentence as usize..self.targets[targets.end - 1].sentence as usize + 1;
         let tokens = layout.write_sentences(block, &self.tokens, sentences.clone());
         let candidates = layout.write_targets(block, self, targets.clone(), tokens.start);
-        if layout.reads.tree {
+        if layout.needs.tree {
             layout.write_tree(block, self, sentences, tokens.clone());
         }
-        if layout.reads.pieces {
+        if layout.needs.pieces {
             layout.write_pieces(block, &self.pieces, tokens);
         }
-        if let Some(spanning) = layout.reads.spans {
-            layout.write_spans(block, self, targets.clone(), spanning);
+        if let Some(settings) = layout.needs.spans {
+            layout.write_spans(block, self, targets.clone(), settings);
         }
         (layout.candidates.end(candidates), targets.len())
     }

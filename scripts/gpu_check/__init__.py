@@ -1,0 +1,1 @@
+"""The parts of scripts/gpu-check. They need only Python's standard library."""

@@ -49,8 +49,17 @@ fn small_odd_models_agree_with_the_reference_wherever_the_target_enters() {
 }
 
 #[test]
+fn a_wide_layer_under_narrow_ones_agrees_with_the_reference() {
+    for (layers, target_layer) in [(2, 0), (2, 1), (3, 2)] {
+        let sizes = Sizes { layers, target_layer, ..Sizes::SMALL_TAPERED };
+        check_against_the_reference(&sizes, &SENTENCES[..5]);
+        check_against_the_reference(&Sizes { bert: Sizes::SMALL_BERT.bert, ..sizes }, &SENTENCES[..2]);
+    }
+}
+
+#[test]
 fn the_bundled_and_the_papers_shape_agree_with_the_reference() {
-    for sizes in [Sizes::BUNDLED, Sizes::PAPER] {
+    for sizes in [Sizes::BUNDLED, Sizes::TAPERED, Sizes::PAPER] {
         check_against_the_reference(&Sizes { frames: 40, words: 100, ..sizes }, &[(14, 2), (5, 1)]);
     }
 }

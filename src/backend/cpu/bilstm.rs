@@ -107,8 +107,10 @@ impl BiLstm {
 
     /// Packs a stack of layers, the first of whose input is joined from parts of these sizes.
     pub fn stack(format: Format, layers: &[network::BiLstm], inputs: &[usize]) -> Vec<Self> {
-        let states = [layers[0][0].recurrent.columns; 2];
-        let pack = |(depth, layer)| Self::new(format, layer, if depth == 0 { inputs } else { &states });
+        let pack = |(depth, layer): (usize, _)| match depth.checked_sub(1) {
+            None => Self::new(format, layer, inputs),
+            Some(below) => Self::new(format, layer, &[layers[below][0].hidden(); 2]),
+        };
         layers.iter().enumerate().map(pack).collect()
     }
 

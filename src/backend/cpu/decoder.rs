@@ -55,7 +55,7 @@ pub struct Decoder {
 impl Decoder {
     /// Packs the decoder, and encodes the frames.
     pub fn new(format: Format, kid: &Kid) -> Self {
-        let (hidden, node) = (kid.layers[0][0].recurrent.columns, kid.nodes.columns);
+        let (hidden, node) = (kid.gcn.bias.len() / 2, kid.nodes.columns);
         Self {
             isa: format.isa,
             span: Ffn::new(format, &kid.span, &[hidden; 4], &[node]),

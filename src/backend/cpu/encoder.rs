@@ -22,7 +22,7 @@ pub struct Encoder {
 impl Encoder {
     /// Packs the encoder.
     pub fn new(format: Format, vectors: &Arc<Vectors>, kid: &Kid) -> Self {
-        let hidden = kid.layers[0][0].recurrent.columns;
+        let hidden = kid.gcn.bias.len() / 2;
         Self {
             isa: format.isa,
             stack: Stack::new(format, vectors, kid.stack()),

@@ -24,15 +24,11 @@ pub struct Stack {
 impl Stack {
     pub fn new(format: Format, vectors: &Arc<Vectors>, stack: network::Stack<'_>) -> Self {
         let embedding = Embedding::new(format.isa, vectors, stack.features);
-        let hidden = stack.layers[0][0].recurrent.columns;
-        let states = [hidden; 2];
+        let hidden = |depth: usize| stack.layers[depth][0].hidden();
         let context = |(depth, linear): (usize, &Linear)| {
-            Dense::spread(
-                format,
-                &[linear],
-                &[linear.weight.columns],
-                if depth == 0 { &embedding.parts } else { &states },
-            )
+            let states = [hidden(depth.saturating_sub(1)); 2];
+            let outputs = if depth == 0 { &embedding.parts } else { &states };
+            Dense::spread(format, &[linear], &[linear.weight.columns], outputs)
         };
         Self {
             context: stack.context.iter().enumerate().map(context).collect(),
@@ -40,7 +36,7 @@ impl Stack {
             layers: BiLstm::stack(format, stack.layers, &embedding.parts),
             embedding,
             target_layer: stack.target_layer,
-            places: Rows::padded(&stack.places.data, &[hidden; 8]),
+            places: Rows::padded(&stack.places.data, &[hidden(stack.target_layer); 8]),
         }
     }
 

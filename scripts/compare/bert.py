@@ -4,7 +4,7 @@ import json
 import os
 
 from ours import Program, Record, Task, Timing, output, progress
-from report import at_least, at_most, losses, setting, table
+from report import losses, ratio, setting, table
 
 
 def alone(program: Program) -> Record:
@@ -41,11 +41,11 @@ def figures(program: Program, task: Task) -> str:
         ("ONNX Runtime int8, BERT alone", ms["onnx"]),
         ("kid-infer int8, BERT alone", ms["alone"]),
     ]
-    goals = [
-        at_least("The whole parse, against PyTorch", ms["torch"] / ms["int8"], 2),
-        at_least("BERT alone, against ONNX Runtime int8", ms["onnx"] / ms["alone"], 1),
-        *losses(scores, 0.3),
-        at_most("Peak resident memory in int8", benches["int8"]["peak_memory_mib"], 600, " MiB", 0),
+    ratios = [
+        ratio("The whole parse, against PyTorch", ms["torch"] / ms["int8"]),
+        ratio("BERT alone, against ONNX Runtime int8", ms["onnx"] / ms["alone"]),
+        *losses(scores),
+        ("Peak resident memory in int8", f"{benches['int8']['peak_memory_mib']:.0f} MiB"),
     ]
 
     def run(precision: str, bench: Record) -> list[str]:
@@ -57,7 +57,7 @@ def figures(program: Program, task: Task) -> str:
         f"{setting(benches['int8'], peers.VERSIONS, task.gold.name)} A sentence has "
         f"{sum(map(len, windows)) / count:.1f} pieces.",
         table("Times with BERT", ["on one thread", "ms a sentence"], [(name, f"{time:.1f}") for name, time in times]),
-        table("Ratios and limits with BERT", ["", "measured", "goal", "met"], goals),
+        table("Ratios and costs with BERT", ["", "measured"], ratios),
         table("Load, latency and memory with BERT", costs, [run(*each) for each in benches.items()]),
     ]
     return "\n\n".join(parts)

@@ -40,16 +40,12 @@ def table(title: str, header: Row, rows: Iterable[Row]) -> str:
     return f"### {title}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def at_least(label: str, found: float, goal: float, unit: str = "x") -> Row:
-    return label, f"{found:.2f}{unit}", f"at least {goal:g}{unit}", "yes" if found >= goal else "**no**"
+def ratio(label: str, found: float) -> Row:
+    return label, f"{found:.2f}x"
 
 
-def at_most(label: str, found: float, goal: float, unit: str, digits: int) -> Row:
-    return label, f"{found:.{digits}f}{unit}", f"at most {goal:g}{unit}", "yes" if found <= goal else "**no**"
-
-
-def losses(scores: dict[str, Record], goal: float) -> list[Row]:
-    return [at_most(f"`{key}` lost in int8", scores["f32"][key] - scores["int8"][key], goal, "", 2) for key in SCORES]
+def losses(scores: dict[str, Record]) -> list[Row]:
+    return [(f"`{key}` lost in int8", f"{scores['f32'][key] - scores['int8'][key]:.2f}") for key in SCORES]
 
 
 def setting(bench: Record, versions: str, gold: str) -> str:
@@ -79,27 +75,27 @@ def times(results: Results) -> str:
     return table("Times", header, [(label, shown[name], shown.get(f"{name} bulk", "")) for label, name in rows])
 
 
-def goals(results: Results) -> str:
+def ratios(results: Results) -> str:
     ms, runs, scores = results.ms, results.runs, results.scores
     bilstm = {name: ms(f"onnx {name}") / results.probed_ms("papers_bilstm", name) for name in ("f32", "int8")}
     slowest = min(product["rate"] for product in results.products())
     rows = [
-        at_least("Against ONNX Runtime int8, one sentence at a time", ms("onnx int8") / ms("int8"), 1.5),
-        at_least("Against ONNX Runtime int8, both in bulk", ms("onnx int8 bulk") / ms("int8 bulk"), 2),
-        at_least("In bulk, against ONNX Runtime int8 one at a time", ms("onnx int8") / ms("int8 bulk"), 5),
-        at_least("Against PyTorch on the paper's shape", ms("torch paper") / ms("int8"), 10),
-        at_least("Against PyTorch on the bundled model", ms("torch bundled") / ms("int8"), 5),
-        at_least("In f32, against PyTorch on the bundled model", ms("torch bundled") / ms("f32"), 2),
-        *(at_least(f"The same BiLSTM in {name}, against ONNX Runtime", ratio, 1) for name, ratio in bilstm.items()),
-        at_least("The int8 GEMM's worst bulk shape, of the peak", 100 * slowest / results.peak(), 80, "%"),
-        at_least("Two threads against one", runs.two_thread_gain, 1.75),
-        (f"Time for {runs.tenfold_sentences:,} sentences against a tenth", f"{runs.tenfold_time:.1f}x", "10x", ""),
-        *losses(scores, 0.2),
-        ("The same bytes in other batches, on two threads", "", "", "yes" if runs.same_bytes else "**no**"),
-        at_most("From a cold process to the first answer", runs.cold_ms, 150, " ms", 0),
-        at_most("Resident memory on two threads", runs.resident_mib, 150, " MiB", 0),
+        ratio("Against ONNX Runtime int8, one sentence at a time", ms("onnx int8") / ms("int8")),
+        ratio("Against ONNX Runtime int8, both in bulk", ms("onnx int8 bulk") / ms("int8 bulk")),
+        ratio("In bulk, against ONNX Runtime int8 one at a time", ms("onnx int8") / ms("int8 bulk")),
+        ratio("Against PyTorch on the paper's shape", ms("torch paper") / ms("int8")),
+        ratio("Against PyTorch on the bundled model", ms("torch bundled") / ms("int8")),
+        ratio("In f32, against PyTorch on the bundled model", ms("torch bundled") / ms("f32")),
+        *(ratio(f"The same BiLSTM in {name}, against ONNX Runtime", gain) for name, gain in bilstm.items()),
+        ("The int8 GEMM's worst bulk shape, of the peak", f"{slowest / results.peak():.2%}"),
+        ratio("Two threads against one", runs.two_thread_gain),
+        (f"Time for {runs.tenfold_sentences:,} sentences against a tenth", f"{runs.tenfold_time:.1f}x"),
+        *losses(scores),
+        ("The same bytes in other batches, on two threads", "yes" if runs.same_bytes else "**no**"),
+        ("From a cold process to the first answer", f"{runs.cold_ms:.0f} ms"),
+        ("Resident memory on two threads", f"{runs.resident_mib:.0f} MiB"),
     ]
-    return table("Ratios and limits", ["", "measured", "goal", "met"], rows)
+    return table("Ratios and costs", ["", "measured"], rows)
 
 
 def gains(results: Results) -> str:
@@ -148,6 +144,6 @@ def report(results: Results, gold: str) -> str:
     return "\n\n".join(
         [
             setting(results.bench, results.versions, gold),
-            *(part(results) for part in (times, goals, gains, stages, peaks)),
+            *(part(results) for part in (times, ratios, gains, stages, peaks)),
         ]
     )

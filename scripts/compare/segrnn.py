@@ -1,7 +1,7 @@
 """Measures the SegRNN: the whole parse beside PyTorch."""
 
 from ours import Program, Task, Timing, progress
-from report import at_least, at_most, losses, setting, table
+from report import losses, ratio, setting, table
 
 
 def figures(program: Program, task: Task) -> str:
@@ -27,16 +27,16 @@ def figures(program: Program, task: Task) -> str:
         ("kid-infer int8, the whole pipeline", ms["int8"]),
         ("kid-infer int8, the whole pipeline in bulk", ms["int8 bulk"]),
     ]
-    goals = [
-        at_least("One sentence at a time, against PyTorch", ms["torch"] / ms["int8"], 5),
-        *losses(scores, 0.3),
-        at_most("The file", program.weights.stat().st_size / 2**20, 4, " MiB", 2),
+    ratios = [
+        ratio("One sentence at a time, against PyTorch", ms["torch"] / ms["int8"]),
+        *losses(scores),
+        ("The file", f"{program.weights.stat().st_size / 2**20:.2f} MiB"),
     ]
     parts = [
         setting(program.bench("int8"), peers.VERSIONS, task.gold.name),
         table(
             "The SegRNN's times", ["on one thread", "ms a sentence"], [(name, f"{time:.2f}") for name, time in times]
         ),
-        table("The SegRNN's ratios and limits", ["", "measured", "goal", "met"], goals),
+        table("The SegRNN's ratios and costs", ["", "measured"], ratios),
     ]
     return "\n\n".join(parts)

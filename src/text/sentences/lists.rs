@@ -35,13 +35,18 @@ impl<'a> Marker<'a> {
     }
 
     fn follows(&self, earlier: &Self) -> bool {
-        let roman = |label: &str| ROMAN.iter().position(|numeral| numeral.eq_ignore_ascii_case(label));
-        let letter = |label: &str| (label.len() == 1).then(|| usize::from(label.as_bytes()[0]));
-        let number = |label: &str| label.rsplit('.').next()?.parse().ok();
-        let counts: [&dyn Fn(&str) -> Option<usize>; 3] = [&number, &letter, &roman];
-        self.bracketed == earlier.bracketed
-            && counts.iter().any(|count| count(earlier.label).is_some_and(|place| count(self.label) == Some(place + 1)))
+        let mut places = places(self.label).into_iter().zip(places(earlier.label));
+        self.bracketed == earlier.bracketed && places.any(|(own, before)| before.is_some_and(|at| own == Some(at + 1)))
     }
+}
+
+/// Where `label` stands among numbers, among letters, and among Roman numerals.
+fn places(label: &str) -> [Option<usize>; 3] {
+    [
+        label.rsplit('.').next().and_then(|number| number.parse::<u8>().ok()).map(usize::from),
+        (label.len() == 1).then(|| usize::from(label.as_bytes()[0])),
+        ROMAN.iter().position(|numeral| numeral.eq_ignore_ascii_case(label)),
+    ]
 }
 
 fn is_label(label: &str) -> bool {

@@ -15,10 +15,10 @@ def alone(program: Program) -> Record:
 
 
 def figures(program: Program, task: Task) -> str:
-    program.use(task.sample(10 if task.quick else 40))
+    program.use(task.sample(10 if task.effort == "trial" else 40))
     count = len(program.records)
     progress("Scoring both precisions")
-    scored = program.sample if task.quick else task.gold
+    scored = program.sample if task.effort == "trial" else task.gold
     scores = {precision: program.scores(scored, precision) for precision in ("f32", "int8")}
     benches = {precision: program.bench(precision) for precision in ("f32", "int8")}
 

@@ -13,14 +13,13 @@ import onnxruntime
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from onnxruntime.transformers.optimizer import optimize_model
+from ours import CACHE
 from peers import Calls, onnx_session
 from torch import Tensor, nn
 from transformers.models.bert.modeling_bert import BertLayer, BertModel
 
 from kid_train import model_file
 from kid_train.bert.source import Source
-
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kid-infer" / "compare"
 
 
 class Exportable(nn.Module):

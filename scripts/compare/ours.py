@@ -1,7 +1,9 @@
 """Builds and measures the engine: through `kid-infer bench`, through the probe, and as whole processes."""
 
+import copy
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -12,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kid-infer" / "compare"
 Record = dict[str, Any]
 
 
@@ -25,7 +28,6 @@ class Timing:
 
 @dataclass
 class WholeRuns:
-    cold_ms: float
     tenfold_time: float
     tenfold_sentences: int
     two_thread_gain: float
@@ -38,12 +40,15 @@ class Task:
     """What the user asked for."""
 
     gold: Path
-    quick: bool
+    # One of trial, quick and full.
+    effort: str
     plots: list[Path]
+    released: Path | None
+    spacy: str
 
     @property
     def rounds(self) -> int:
-        return 1 if self.quick else 3
+        return 1 if self.effort == "trial" else 3
 
     def sample(self, count: int) -> list[Record]:
         """At most `count` sentences that have targets, evenly spread over the file."""
@@ -74,6 +79,12 @@ def output(*command: str | Path, env: dict[str, str] | None = None, given: str |
     return subprocess.run(command, input=given, stdout=subprocess.PIPE, check=True, encoding="utf-8", env=env).stdout
 
 
+def plain_text(tokens: list[str]) -> str:
+    """A sentence as it would be typed."""
+    text = re.sub(r" (?=[.,;:!?%)]|n't\b|'(s|re|ve|ll|d|m)\b|'')|(?<=[($]) |(?<=``) ", "", " ".join(tokens))
+    return re.sub("``|''", '"', text)
+
+
 class Program:
     def __init__(self, profile: str, folder: Path, weights: Path | None) -> None:
         targets = ["--bin", "kid-infer", "--bench", "probe", "--message-format", "json-render-diagnostics"]
@@ -89,33 +100,50 @@ class Program:
         """Sets the sentences that are timed."""
         self.records = records
         self.sample = self.write("sample", records)
+        self.texts = [plain_text(record["tokens"]) for record in records]
+        self.text_sample = self.write_lines("sample.txt", self.texts)
         self.shapes = [(len(record["tokens"]), len(record["frames"])) for record in records]
         (self.folder / "shapes.json").write_text(json.dumps(self.shapes))
 
-    def write(self, name: str, records: list[Record]) -> Path:
-        path = self.folder / f"{name}.jsonl"
-        path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    def with_path(self, path: Path) -> "Program":
+        """Another build of the program, on the same sentences."""
+        other = copy.copy(self)
+        other.path = str(path.resolve())
+        return other
+
+    def write_lines(self, name: str, lines: list[str]) -> Path:
+        path = self.folder / name
+        path.write_text("".join(line + "\n" for line in lines), encoding="utf-8")
         return path
+
+    def write(self, name: str, records: list[Record]) -> Path:
+        return self.write_lines(f"{name}.jsonl", [json.dumps(record) for record in records])
 
     def probe(self) -> Record:
         environment = os.environ | {"KID_PROBE_SHAPES": str(self.folder / "shapes.json")}
         return dict(json.loads(output(self.probe_path, env=environment)))
 
-    def bench(self, precision: str) -> Record:
-        flags = ["--precision", precision, "--threads", "1", "--given", "targets", "--seconds", "1"]
-        return dict(json.loads(output(self.path, "bench", self.sample, *self.on_cpu, "--json", *flags)))
+    def bench(self, precision: str, *, plain: bool = False) -> Record:
+        """On the tokens with their gold targets, or on plain text."""
+        source = [str(self.text_sample)] if plain else [str(self.sample), "--given", "targets"]
+        flags = ["--precision", precision, "--threads", "1", "--seconds", "1", "--json"]
+        return dict(json.loads(output(self.path, "bench", *source, *self.on_cpu, *flags)))
 
     def scores(self, gold: Path, precision: str) -> Record:
         return dict(json.loads(output(self.path, "eval", gold, *self.on_cpu, "--precision", precision, "--json")))
 
     def timings(self, precisions: tuple[str, ...] = ("f32", "int8")) -> dict[str, Timing]:
-        found = {}
+        found: dict[str, Timing] = {}
         for precision in precisions:
-            bench = self.bench(precision)
-            bands = {band["max_tokens"]: band["mean_ms"] for band in bench["latency"]["by_length"]}
-            found[precision] = Timing(bench["latency"]["mean_ms"], bands)
-            found[f"{precision} bulk"] = Timing(1000 / bench["throughput"]["sentences_per_second"])
+            found |= self.timings_of(precision, self.bench(precision))
         return found
+
+    def timings_of(self, name: str, bench: Record) -> dict[str, Timing]:
+        """For a record, which plain text may split into more than one sentence."""
+        bands = {band["max_tokens"]: band["mean_ms"] for band in bench["latency"]["by_length"]}
+        seconds = bench["input"]["sentences"] / bench["throughput"]["sentences_per_second"]
+        bulk = Timing(1000 * seconds / len(self.records))
+        return {name: Timing(bench["latency"]["mean_ms"], bands), f"{name} bulk": bulk}
 
     def process(self, *arguments: str | Path) -> tuple[float, float]:
         """The seconds of a whole run, and the most MiB that it had resident."""
@@ -136,23 +164,27 @@ class Program:
             return time.perf_counter() - start
 
     def whole_runs(self, rounds: int) -> WholeRuns:
-        flags = [*self.on_cpu, "--given", "targets", "--threads"]
-        inputs = {"one": self.records[:1], "small": self.records * 5, "large": self.records * 50}
-        one, small, large = (self.write(name, records) for name, records in inputs.items())
-        start_up, short, long = (
-            min(self.process(path, *flags, "1")[0] for _ in range(repeats))
-            for path, repeats in [(one, 2 * rounds), (small, rounds), (large, 1)]
-        )
-        shared, resident_mib = self.process(large, *flags, "2")
+        texts = self.texts[:: -(-len(self.texts) // 200)]
+        inputs = {"one": texts[:1], "small": texts * 5, "large": texts * 50}
+        paths = {name: self.write_lines(f"{name}.txt", lines) for name, lines in inputs.items()}
+        cases = [("one", "1"), ("small", "1"), ("large", "1"), ("large", "2")]
+        runs = [[self.process(paths[name], *self.on_cpu, "--threads", n) for name, n in cases] for _ in range(rounds)]
+        start_up, short, long, shared = (min(seconds for seconds, _ in same) for same in zip(*runs, strict=True))
 
+        flags = [*self.on_cpu, "--given", "targets", "--threads"]
         numbered = [record | {"id": number} for number, record in enumerate(self.records)]
         forwards = output(self.path, self.write("forwards", numbered), *flags, "1").splitlines()
         thinned = output(self.path, self.write("thinned", numbered[::-3]), *flags, "2").splitlines()
         return WholeRuns(
-            cold_ms=1000 * statistics.median(self.first_answer() for _ in range(3 * rounds)),
             tenfold_time=(long - start_up) / (short - start_up),
             tenfold_sentences=len(inputs["large"]),
             two_thread_gain=(long - start_up) / (shared - start_up),
-            resident_mib=resident_mib,
+            resident_mib=max(each[-1][1] for each in runs),
             same_bytes=thinned == forwards[::-3],
         )
+
+
+def cold_starts(programs: dict[str, Program], repeats: int) -> dict[str, float]:
+    """Each program's median milliseconds to its first answer. They take turns."""
+    turns = [{name: program.first_answer() for name, program in programs.items()} for _ in range(repeats)]
+    return {name: 1000 * statistics.median(turn[name] for turn in turns) for name in programs}

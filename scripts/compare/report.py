@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ours import Record, Timing, WholeRuns
+from released import COMMIT
 
 Row = Sequence[str]
 SCORES = ["frame_accuracy", "argument_f1", "full_f1", "end_to_end_f1"]
@@ -15,8 +16,11 @@ class Results:
     timings: dict[str, Timing]
     probes: list[Record]
     runs: WholeRuns
+    cold_ms: dict[str, float]
     scores: dict[str, Record]
     bench: Record
+    # The benches on plain text.
+    texts: dict[str, Record]
     versions: str
 
     def ms(self, name: str) -> float:
@@ -62,37 +66,63 @@ def setting(bench: Record, versions: str, gold: str) -> str:
 
 
 def times(results: Results) -> str:
+    def found(name: str) -> str:
+        size = results.texts[name]["input"]
+        return f"which finds {size['frames'] / size['records']:.1f} frames"
+
     rows = [
         ("PyTorch, the paper's shape, no front end", "torch paper"),
         ("PyTorch, the bundled model, no front end", "torch bundled"),
         ("ONNX Runtime f32, the paper's BiLSTM alone", "onnx f32"),
         ("ONNX Runtime int8, the paper's BiLSTM alone", "onnx int8"),
+        ("ONNX Runtime f32, the bundled model's BiLSTM alone", "onnx own f32"),
+        ("ONNX Runtime int8, the bundled model's BiLSTM alone", "onnx own int8"),
+        (f"kid-infer of commit {COMMIT}, int8, the whole pipeline", "released"),
         ("kid-infer f32, the whole pipeline", "f32"),
         ("kid-infer int8, the whole pipeline", "int8"),
+        ("Plain text: spaCy, which finds no frames", "spacy"),
+        (f"Plain text: kid-infer of commit {COMMIT}, {found('released text')}", "released text"),
+        (f"Plain text: kid-infer, {found('text')}", "text"),
     ]
     shown = {name: f"{timing.ms:.2f}" for name, timing in results.timings.items()}
     header = ["ms a sentence, on one thread", "one at a time", "in bulk"]
     return table("Times", header, [(label, shown[name], shown.get(f"{name} bulk", "")) for label, name in rows])
 
 
+def speed_ups(results: Results) -> str:
+    pairs = [
+        (f"Commit {COMMIT}, with given targets", "released", "int8"),
+        (f"Commit {COMMIT}, on plain text", "released text", "text"),
+        ("ONNX Runtime int8 on the paper's BiLSTM alone", "onnx int8", "int8"),
+        ("ONNX Runtime int8 on the bundled model's BiLSTM alone", "onnx own int8", "int8"),
+        ("spaCy, on plain text", "spacy", "text"),
+    ]
+    rows = [
+        (label, *(f"{results.ms(theirs + way) / results.ms(ours + way):.2f}x" for way in ("", " bulk")))
+        for label, theirs, ours in pairs
+    ]
+    return table("Speed-ups", ["the whole pipeline in int8, against", "one at a time", "both in bulk"], rows)
+
+
 def ratios(results: Results) -> str:
     ms, runs, scores = results.ms, results.runs, results.scores
     bilstm = {name: ms(f"onnx {name}") / results.probed_ms("papers_bilstm", name) for name in ("f32", "int8")}
+    own_bilstm, cold = ms("onnx own int8") / results.probed_ms("stages", "bilstm"), results.cold_ms
     slowest = min(product["rate"] for product in results.products())
     rows = [
-        ratio("Against ONNX Runtime int8, one sentence at a time", ms("onnx int8") / ms("int8")),
-        ratio("Against ONNX Runtime int8, both in bulk", ms("onnx int8 bulk") / ms("int8 bulk")),
         ratio("In bulk, against ONNX Runtime int8 one at a time", ms("onnx int8") / ms("int8 bulk")),
         ratio("Against PyTorch on the paper's shape", ms("torch paper") / ms("int8")),
         ratio("Against PyTorch on the bundled model", ms("torch bundled") / ms("int8")),
         ratio("In f32, against PyTorch on the bundled model", ms("torch bundled") / ms("f32")),
         *(ratio(f"The same BiLSTM in {name}, against ONNX Runtime", gain) for name, gain in bilstm.items()),
+        ratio("The bundled model's BiLSTM in int8, against ONNX Runtime", own_bilstm),
         ("The int8 GEMM's worst bulk shape, of the peak", f"{slowest / results.peak():.2%}"),
-        ratio("Two threads against one", runs.two_thread_gain),
+        ratio("Two threads against one, from text to JSON", runs.two_thread_gain),
         (f"Time for {runs.tenfold_sentences:,} sentences against a tenth", f"{runs.tenfold_time:.1f}x"),
         *losses(scores),
         ("The same bytes in other batches, on two threads", "yes" if runs.same_bytes else "**no**"),
-        ("From a cold process to the first answer", f"{runs.cold_ms:.0f} ms"),
+        ("From a cold process to the first answer", f"{cold['int8']:.0f} ms"),
+        ratio(f"The same against commit {COMMIT}", cold["released"] / cold["int8"]),
         ("Resident memory on two threads", f"{runs.resident_mib:.0f} MiB"),
     ]
     return table("Ratios and costs", ["", "measured"], rows)
@@ -144,6 +174,6 @@ def report(results: Results, gold: str) -> str:
     return "\n\n".join(
         [
             setting(results.bench, results.versions, gold),
-            *(part(results) for part in (times, ratios, gains, stages, peaks)),
+            *(part(results) for part in (times, speed_ups, ratios, gains, stages, peaks)),
         ]
     )

@@ -5,9 +5,9 @@ from report import losses, ratio, setting, table
 
 
 def figures(program: Program, task: Task) -> str:
-    program.use(task.sample(30 if task.quick else 200))
+    program.use(task.sample(30 if task.effort == "trial" else 200))
     progress("Scoring both precisions")
-    scored = program.sample if task.quick else task.gold
+    scored = program.sample if task.effort == "trial" else task.gold
     scores = {precision: program.scores(scored, precision) for precision in ("f32", "int8")}
 
     import peers

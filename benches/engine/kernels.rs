@@ -4,7 +4,7 @@ use criterion::{Criterion, Throughput};
 use kid::backend::cpu::kernels::{Attention, Dense, Norm, Quantised, Rows, add_scaled, dot, gelu, lstm_cell, tanh};
 use kid::backend::synthetic::{Random, Sizes};
 
-use crate::formats;
+use crate::arithmetics;
 
 const HIDDEN: usize = Sizes::BUNDLED.hidden;
 
@@ -21,8 +21,8 @@ pub fn products(criterion: &mut Criterion) {
         ("gcn", 2 * HIDDEN, 2 * HIDDEN, &[60]),
         ("span", 4 * HIDDEN, Sizes::BUNDLED.ffn, &[1, 5, 50]),
     ] {
-        for (precision, format) in formats() {
-            let dense = Dense::new(format, &Random(2).linear(outputs, inputs), &[inputs], &[outputs]);
+        for (precision, arithmetic) in arithmetics() {
+            let dense = Dense::new(arithmetic, &Random(2).linear(outputs, inputs), &[inputs], &[outputs]);
             for &rows in heights {
                 let (x, mut y, mut scratch) = (random_rows(rows, inputs), Rows::default(), Quantised::default());
                 group.throughput(Throughput::Elements((rows * inputs * outputs) as u64));
@@ -38,14 +38,14 @@ pub fn others(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("kernel");
     let terms = random_rows(3, 4 * HIDDEN);
     group.throughput(Throughput::Elements(HIDDEN as u64));
-    for (precision, format) in formats() {
+    for (precision, arithmetic) in arithmetics() {
         let (mut cell, mut state) = (random_rows(1, HIDDEN), random_rows(1, HIDDEN));
         group.bench_function(format!("lstm_cell/{precision}"), |bencher| {
-            bencher.iter(|| lstm_cell(format, [&terms[0], &terms[1], &terms[2]], &mut cell[0], &mut state[0]));
+            bencher.iter(|| lstm_cell(arithmetic, [&terms[0], &terms[1], &terms[2]], &mut cell[0], &mut state[0]));
         });
     }
 
-    let isa = formats()[0].1.isa;
+    let isa = arithmetics()[0].1.isa;
     let (x, mut y, mut bytes) = (random_rows(1, 2 * HIDDEN), random_rows(1, 2 * HIDDEN), Quantised::default());
     group.throughput(Throughput::Elements(x.width() as u64));
     group.bench_function("quantise", |bencher| bencher.iter(|| bytes.set(isa, &x)));
@@ -62,7 +62,7 @@ pub fn others(criterion: &mut Criterion) {
 /// What one layer of BERT does to 30 pieces, besides its products.
 pub fn transformer(criterion: &mut Criterion) {
     const PIECES: usize = 30;
-    let ((shape, _), isa) = (Sizes::BERT.bert.expect("these sizes have a BERT"), formats()[0].1.isa);
+    let ((shape, _), isa) = (Sizes::BERT.bert.expect("these sizes have a BERT"), arithmetics()[0].1.isa);
     let [projected, terms, inner] = [3 * shape.width, shape.width, shape.inner].map(|width| random_rows(PIECES, width));
     let (mut states, mut activated) = (terms.clone(), inner.clone());
     let (mut attention, norm) = (Attention::default(), Norm::new(isa, &Random(2).norm(shape.width)));
@@ -82,6 +82,6 @@ pub fn transformer(criterion: &mut Criterion) {
     });
     group.bench_function("quantise", |bencher| {
         let mut bytes = Quantised::default();
-        bencher.iter(|| bytes.set_spread(isa, &inner));
+        bencher.iter(|| bytes.set_rotated(isa, &inner));
     });
 }

@@ -9,12 +9,12 @@ use std::time::Duration;
 
 use criterion::Criterion;
 use kid::backend::cpu::Isa;
-use kid::backend::cpu::kernels::Format;
+use kid::backend::cpu::kernels::Arithmetic;
 
 /// Both precisions, by name.
-fn formats() -> [(&'static str, Format); 2] {
+fn arithmetics() -> [(&'static str, Arithmetic); 2] {
     let isa = Isa::chosen().expect("KID_ISA names an instruction set of this CPU");
-    [("int8", Format { isa, int8: true }), ("f32", Format { isa, int8: false })]
+    [("int8", Arithmetic { isa, int8: true }), ("f32", Arithmetic { isa, int8: false })]
 }
 
 fn main() {

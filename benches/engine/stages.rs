@@ -4,15 +4,15 @@ use criterion::{Criterion, Throughput};
 use kid::backend::cpu::{self, Decoder, Encoder, Workspace};
 use kid::backend::synthetic::{self, Sizes};
 
-use crate::formats;
+use crate::arithmetics;
 
 /// Packing the weights and running the RGCN.
 pub fn open(criterion: &mut Criterion) {
     let network = synthetic::network(&Sizes::BUNDLED, 1);
     let mut group = criterion.benchmark_group("open");
     group.sample_size(10);
-    for (precision, format) in formats() {
-        group.bench_function(precision, |bencher| bencher.iter(|| cpu::open_as(&network, format)));
+    for (precision, arithmetic) in arithmetics() {
+        group.bench_function(precision, |bencher| bencher.iter(|| cpu::open_as(&network, arithmetic)));
     }
 }
 
@@ -21,10 +21,10 @@ pub fn networks(criterion: &mut Criterion) {
     let network = synthetic::network(&Sizes::BUNDLED, 1);
     let kid = network.kid().expect("a synthetic network has a KID");
     let mut group = criterion.benchmark_group("stage");
-    for (precision, format) in formats() {
+    for (precision, arithmetic) in arithmetics() {
         let mut worker =
-            cpu::open_as(&network, format).and_then(|cpu| cpu.worker()).expect("the CPU always gives a worker");
-        let (encoder, decoder) = (Encoder::new(format, &network.vectors, kid), Decoder::new(format, kid));
+            cpu::open_as(&network, arithmetic).and_then(|cpu| cpu.worker()).expect("the CPU always gives a worker");
+        let (encoder, decoder) = (Encoder::new(arithmetic, &network.vectors, kid), Decoder::new(arithmetic, kid));
         let (space, mut tagged, mut decisions) = (&mut Workspace::default(), Vec::new(), Vec::new());
         for sentences in [1, 10] {
             let tokens = synthetic::tokens(&network, &vec![20; sentences], 2);
@@ -59,8 +59,8 @@ pub fn bert(criterion: &mut Criterion) {
     let network = synthetic::network(&Sizes::BERT, 1);
     let mut group = criterion.benchmark_group("bert");
     group.sample_size(10);
-    for (precision, format) in formats() {
-        let mut worker = cpu::open_as(&network, format).and_then(|cpu| cpu.worker()).expect("BERT is in memory");
+    for (precision, arithmetic) in arithmetics() {
+        let mut worker = cpu::open_as(&network, arithmetic).and_then(|cpu| cpu.worker()).expect("BERT is in memory");
         for sentences in [1, 10] {
             let (batch, mut contexts) = (synthetic::batch(&network, &vec![(20, 1); sentences], 3), Vec::new());
             group.throughput(Throughput::Elements(sentences as u64));

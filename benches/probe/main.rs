@@ -11,7 +11,7 @@ mod peak;
 use std::error::Error;
 use std::time::{Duration, Instant};
 
-use kid::backend::cpu::kernels::{Dense, Format, Quantised, Rows};
+use kid::backend::cpu::kernels::{Arithmetic, Dense, Quantised, Rows};
 use kid::backend::cpu::{self, Encoder, Isa, Workspace};
 use kid::backend::synthetic::{self, Random, Sizes};
 use kid::network::{BiLstm, Ffn, Kid, Network};
@@ -36,7 +36,8 @@ fn fastest(mut work: impl FnMut()) -> f64 {
 fn products(isa: Isa, kid: &Kid) -> Value {
     let [lstm, _] = &kid.layers[kid.target_layer];
     let rate = |(name, rows, inputs, outputs): (&str, usize, usize, usize)| {
-        let dense = Dense::new(Format { isa, int8: true }, &Random(1).linear(outputs, inputs), &[inputs], &[outputs]);
+        let dense =
+            Dense::new(Arithmetic { isa, int8: true }, &Random(1).linear(outputs, inputs), &[inputs], &[outputs]);
         let x = Rows::padded(&Random(2).numbers(rows * inputs, 1.0), &[inputs]);
         let (mut y, mut scratch) = (Rows::default(), Quantised::default());
         let rate = (rows * inputs * outputs) as f64 / fastest(|| dense.apply(&x, &mut y, &mut scratch));
@@ -51,9 +52,9 @@ fn products(isa: Isa, kid: &Kid) -> Value {
 }
 
 /// The BiLSTM of the paper's shape, one sentence a call. Each target is a sentence of its own, so nothing is shared.
-fn papers_bilstm(format: Format, shapes: &[Shape]) -> f64 {
+fn papers_bilstm(arithmetic: Arithmetic, shapes: &[Shape]) -> f64 {
     let network = synthetic::network(&Sizes::PAPER, 1);
-    let encoder = Encoder::new(format, &network.vectors, network.kid().expect("it was made with one"));
+    let encoder = Encoder::new(arithmetic, &network.vectors, network.kid().expect("it was made with one"));
     let batch = |&(tokens, targets): &Shape| synthetic::batch(&network, &vec![(tokens, 1); targets], 2);
     let (batches, mut space): (Vec<_>, _) = (shapes.iter().map(batch).collect(), Workspace::default());
     // One pass after a short warm-up, as the peers get.
@@ -65,8 +66,9 @@ fn papers_bilstm(format: Format, shapes: &[Shape]) -> f64 {
 
 /// The stages whose time depends only on the sentences' shapes, one sentence a call, in int8.
 fn stages(isa: Isa, network: &Network, kid: &Kid, shapes: &[Shape]) -> kid::Result<Value> {
-    let format = Format { isa, int8: true };
-    let (mut worker, encoder) = (cpu::open_as(network, format)?.worker()?, Encoder::new(format, &network.vectors, kid));
+    let arithmetic = Arithmetic { isa, int8: true };
+    let (mut worker, encoder) =
+        (cpu::open_as(network, arithmetic)?.worker()?, Encoder::new(arithmetic, &network.vectors, kid));
     let (mut space, mut tagged) = (Workspace::default(), Vec::new());
     let mut seconds = [0.0; 3];
     for &shape in shapes {
@@ -131,8 +133,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         "papers_bilstm": {
             "inputs": Sizes::PAPER.vector + Sizes::PAPER.features,
             "hidden": Sizes::PAPER.hidden,
-            "f32": papers_bilstm(Format { isa, int8: false }, &shapes),
-            "int8": papers_bilstm(Format { isa, int8: true }, &shapes),
+            "f32": papers_bilstm(Arithmetic { isa, int8: false }, &shapes),
+            "int8": papers_bilstm(Arithmetic { isa, int8: true }, &shapes),
+        },
+        "encoder": {
+            "inputs": kid.layers[0][0].input.weight.columns,
+            "hidden": kid.layers.iter().map(|[lstm, _]| lstm.hidden()).collect::<Vec<_>>(),
+            "target_layer": kid.target_layer,
         },
         "stages": stages(isa, network, kid, &shapes)?,
         "multiply_adds": multiply_adds(network, kid, &shapes),

@@ -46,6 +46,16 @@ pub fn peaks(isa: kid::backend::cpu::Isa) -> Value {
             ),
         }),
         #[cfg(target_arch = "x86_64")]
+        "avxvnni" => serde_json::json!({
+            "f32": rate!(8, r"vfmadd231ps ymm\sum, ymm12, ymm13"),
+            "int8": rate!(32, r"{{vex}} vpdpbusd ymm\sum, ymm12, ymm13"),
+        }),
+        #[cfg(target_arch = "x86_64")]
+        "avx512bw" => serde_json::json!({
+            "f32": rate!(16, r"vfmadd231ps zmm\sum, zmm12, zmm13"),
+            "int8": rate!(64, "vpmaddubsw zmm14, zmm12, zmm13", r"vpaddw zmm\sum, zmm\sum, zmm14"),
+        }),
+        #[cfg(target_arch = "x86_64")]
         "avx512" => serde_json::json!({
             "f32": rate!(16, r"vfmadd231ps zmm\sum, zmm12, zmm13"),
             "int8": rate!(64, r"vpdpbusd zmm\sum, zmm12, zmm13"),

@@ -77,7 +77,9 @@ pub fn decisions(network: &Network, batch: &Batch, decisions: &[Decision]) -> De
     let (Some(kid), true) = (network.kid(), whole) else { return LOST };
     let Ok(contexts) = reference::kid::contexts(kid, batch) else { return LOST };
     let compare = |(target, decision): (_, &Decision)| {
-        let mut follower = Follower::default();
+        // The only step of a frame without elements is the dummy's, which a back end may leave out.
+        let is_bare = decision.frame.index() < kid.fkg.frames() && kid.fkg.elements_of(decision.frame).is_empty();
+        let mut follower = Follower { may_stop: is_bare, ..Follower::default() };
         follower.path.push_back((decision.frame.0, Some(decision.probability)));
         for step in decision.steps() {
             follower.path.extend([
@@ -117,6 +119,8 @@ const LOST: Deviation = Deviation { probability: f32::INFINITY, regret: f32::INF
 #[derive(Default)]
 struct Follower {
     path: VecDeque<(u32, Option<f32>)>,
+    /// Whether the path may end before the reference does.
+    may_stop: bool,
     deviation: Deviation,
 }
 
@@ -129,6 +133,9 @@ impl Follower {
 impl Chooser for Follower {
     fn choose(&mut self, choices: &[Choice]) -> Choice {
         let best = Greedy.choose(choices);
+        if self.may_stop && self.path.is_empty() {
+            return best;
+        }
         let followed = self.path.pop_front().and_then(|(label, reported)| {
             let choice = *choices.iter().find(|choice| choice.label == label)?;
             let probability = (reported.unwrap_or(choice.probability) - choice.probability).abs();

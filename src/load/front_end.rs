@@ -88,7 +88,7 @@ fn tagger(file: &Tensors<'_>, vector_size: usize) -> Result<(Vec<Tag>, Vocabular
     let tagger = Tagger {
         tag: linear(file, "tagger.tag", tags.len(), hidden.weight.rows)?,
         key: linear(file, "tagger.key", query.weight.rows, hidden.weight.rows)?,
-        features,
+        features: features.into(),
         layers,
         hidden,
         query,

@@ -53,10 +53,10 @@ fn parameters(file: &Tensors<'_>, vector_size: usize, frames: Frames<'_>) -> Res
         fkg: Fkg::new(frames.ontology, frames.own, frames.has_no_frame, node_inputs(frames, &node_rows)?)?,
         bert: None,
         context: Vec::new(),
-        features,
+        features: features.into(),
         layers,
         target_layer,
-        nodes,
+        nodes: nodes.into(),
     };
     Ok((kid, feature_rows))
 }

@@ -52,7 +52,7 @@ pub(super) fn read(file: &Tensors<'_>, vector_size: usize, all: Frames<'_>) -> R
         frame: ffn(file, "segrnn.frame", frames.columns, target)?,
         bounds: linear(file, "segrnn.bounds", 2 * d_s, 2 * hidden)?,
         role: ffn(file, "segrnn.role", 2 * d_s + 1, target + frames.columns + elements.columns)?,
-        features,
+        features: features.into(),
         layers,
         units,
         frames,

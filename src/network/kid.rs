@@ -2,6 +2,8 @@
 //!
 //! Shapes use the paper's names: `d_h` is twice the last BiLSTM layer's hidden size, and `d_n` is the size of an FKG node.
 
+use std::sync::Arc;
+
 use super::bert::Bert;
 use super::fkg::{Fkg, RELATIONS};
 use super::{BiLstm, Ffn, Linear, Matrix, Stack};
@@ -10,7 +12,7 @@ use super::{BiLstm, Ffn, Linear, Matrix, Stack};
 #[derive(Debug, Clone)]
 pub struct Kid {
     /// See [`Stack::features`].
-    pub features: Matrix,
+    pub features: Arc<Matrix>,
     /// In KID (BERT), what gives each token its context.
     pub bert: Option<Bert>,
     /// See [`Stack::context`].
@@ -36,7 +38,7 @@ pub struct Kid {
     /// Equation 9: from `π ⊕ g` (`2·d_n`) to `d_n`.
     pub role: Ffn,
     /// The FKG's input embeddings, `d_n` wide; [`Fkg::inputs`] picks a row for each node.
-    pub nodes: Matrix,
+    pub nodes: Arc<Matrix>,
     /// Equation 20's `W_0`: `d_n × d_n`.
     pub rgcn_self: Matrix,
     /// Equation 20's `W_r`: `d_n × d_n` each.

@@ -1,6 +1,7 @@
 //! The SegRNN's parameters. `docs/segrnn.md` describes the model.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::{BiLstm, Ffn, Linear, Matrix, Stack};
 use crate::framenet::FrameId;
@@ -16,7 +17,7 @@ pub const MAX_SPAN: usize = 32;
 #[derive(Debug, Clone)]
 pub struct SegRnn {
     /// See [`Stack::features`].
-    pub features: Matrix,
+    pub features: Arc<Matrix>,
     /// See [`Stack::layers`].
     pub layers: Vec<BiLstm>,
     /// See [`Stack::target_layer`].

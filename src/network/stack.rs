@@ -1,5 +1,7 @@
 //! The token BiLSTM that the frame parsers share.
 
+use std::sync::Arc;
+
 use super::{BiLstm, Linear, Matrix};
 
 /// How many places a token can have relative to a target.
@@ -9,7 +11,7 @@ pub const PLACES: usize = 48;
 #[derive(Debug, Clone, Copy)]
 pub struct Stack<'a> {
     /// A token's input is its word vector, joined with the sum of its features' rows of this table.
-    pub features: &'a Matrix,
+    pub features: &'a Arc<Matrix>,
     /// With BERT, one for each layer up to `target_layer`: it maps a token's context to a term of the layer's input.
     pub context: &'a [Linear],
     /// At least one layer. KID's may differ in hidden size; the SegRNN's do not.

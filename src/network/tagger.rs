@@ -1,12 +1,14 @@
 //! The tagger's parameters.
 
+use std::sync::Arc;
+
 use super::{BiLstm, Linear, Matrix};
 
 /// The front end's network, which tags each token and points at its head.
 #[derive(Debug, Clone)]
 pub struct Tagger {
     /// A token's input is its word vector, joined with the sum of its features' rows of this table.
-    pub features: Matrix,
+    pub features: Arc<Matrix>,
     /// At least one layer, all of one hidden size.
     pub layers: Vec<BiLstm>,
     /// With a ReLU, gives the `u` that the next three read.

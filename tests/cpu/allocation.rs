@@ -6,7 +6,7 @@ use std::cell::Cell;
 use kid::backend::synthetic::{self, Sizes};
 use kid::backend::{Limits, cpu};
 
-use crate::formats;
+use crate::arithmetics;
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
 
@@ -36,8 +36,8 @@ fn batches_within_the_limits_of_a_warm_up_allocate_nothing() {
     let models = [Sizes::SMALL, Sizes::SMALL_BERT, Sizes::SMALL_SEGRNN, Sizes::SMALL_PIPELINED];
     for sizes in models.into_iter().flat_map(|sizes| [0, 1].map(|target_layer| Sizes { target_layer, ..sizes })) {
         let network = synthetic::network(&sizes, 1);
-        for format in formats() {
-            let mut worker = cpu::open_as(&network, format).unwrap().worker().unwrap();
+        for arithmetic in arithmetics() {
+            let mut worker = cpu::open_as(&network, arithmetic).unwrap().worker().unwrap();
             worker.warm_up(limits).unwrap();
             let (mut tagged, mut decisions) = (Vec::with_capacity(limits.tokens), Vec::with_capacity(limits.targets));
             for shape in shapes {
@@ -45,7 +45,7 @@ fn batches_within_the_limits_of_a_warm_up_allocate_nothing() {
                 let before = ALLOCATIONS.get();
                 worker.tag(&batch.tokens, &mut tagged).unwrap();
                 worker.parse(&batch, &mut decisions).unwrap();
-                assert_eq!(ALLOCATIONS.get(), before, "{format:?} {shape:?}");
+                assert_eq!(ALLOCATIONS.get(), before, "{arithmetic:?} {shape:?}");
             }
         }
     }

@@ -1,12 +1,12 @@
 //! BERT's kernels against plain arithmetic, and its contexts against the reference.
 
-use kid::backend::cpu::kernels::{Attention, Dense, Format, Norm, Quantised, Rows, gelu};
+use kid::backend::cpu::kernels::{Arithmetic, Attention, Dense, Norm, Quantised, Rows, gelu};
 use kid::backend::synthetic::{self, Random, Sizes};
 use kid::backend::{MAX_TOKEN_PIECES, Pieces, cpu, reference};
 use kid::network::bert::Shape;
 
 use crate::networks::parse;
-use crate::{formats, isas};
+use crate::{arithmetics, isas};
 
 /// The length of the difference, as a share of the length of `wanted`.
 fn relative_error(found: &[f32], wanted: &[f32]) -> f32 {
@@ -57,7 +57,7 @@ fn attention_takes_scores_that_are_far_apart() {
 
 /// The outlier has three quarters of the energy. A row without one errs by about 2%.
 #[test]
-fn spreading_keeps_an_outlier_from_coarsening_its_row() {
+fn a_hadamard_rotation_keeps_an_outlier_from_coarsening_its_row() {
     let random = &mut Random(2);
     let (layer, mut x) = (random.linear(200, 768), random.numbers(768, 1.0));
     x[308] = -28.0;
@@ -68,10 +68,10 @@ fn spreading_keeps_an_outlier_from_coarsening_its_row() {
     };
     for isa in isas() {
         let [exact, plain] =
-            [false, true].map(|int8| product(Dense::new(Format { isa, int8 }, &layer, &[768], &[200])));
-        let spread = product(Dense::spread(Format { isa, int8: true }, &[&layer], &[768], &[200]));
-        let (plain, spread) = (relative_error(&plain, &exact), relative_error(&spread, &exact));
-        assert!(spread < 0.03 && spread < 0.6 * plain, "{isa:?}: {spread} against {plain}");
+            [false, true].map(|int8| product(Dense::new(Arithmetic { isa, int8 }, &layer, &[768], &[200])));
+        let rotated = product(Dense::rotated(Arithmetic { isa, int8: true }, &[&layer], &[768], &[200]));
+        let (plain, rotated) = (relative_error(&plain, &exact), relative_error(&rotated, &exact));
+        assert!(rotated < 0.03 && rotated < 0.6 * plain, "{isa:?}: {rotated} against {plain}");
     }
 }
 
@@ -86,13 +86,13 @@ fn contexts_agree_with_the_reference_over_many_windows_and_groups() {
         let network = synthetic::network(&sizes, 3);
         let pieces = synthetic::batch(&network, sentences, 4).pieces;
         let wanted = reference::bert::contexts(network.bert().unwrap(), &pieces).unwrap();
-        for format in formats() {
+        for arithmetic in arithmetics() {
             let mut found = vec![1.0];
-            cpu::open_as(&network, format).unwrap().worker().unwrap().contexts(&pieces, &mut found).unwrap();
+            cpu::open_as(&network, arithmetic).unwrap().worker().unwrap().contexts(&pieces, &mut found).unwrap();
             assert_eq!(found.len(), wanted.concat().len());
             for (found, wanted) in found.chunks(wanted[0].len()).zip(&wanted) {
                 let error = relative_error(found, wanted);
-                assert!(error < if format.int8 { 0.08 } else { 2e-5 }, "{format:?} {sizes:?}: {error}");
+                assert!(error < if arithmetic.int8 { 0.08 } else { 2e-5 }, "{arithmetic:?} {sizes:?}: {error}");
             }
         }
     }
@@ -106,13 +106,13 @@ fn bert_does_not_run_again_on_a_sentence_that_goes_on_from_the_last_batch() {
     // Were these pieces read, the decisions would change.
     let mut spoilt = second.clone();
     spoilt.pieces.ids[..30].fill(2);
-    for format in formats() {
-        let worker = &mut *cpu::open_as(&network, format).unwrap().worker().unwrap();
+    for arithmetic in arithmetics() {
+        let worker = &mut *cpu::open_as(&network, arithmetic).unwrap().worker().unwrap();
         let wanted = parse(worker, &second);
         for continued in [false, true] {
             parse(worker, &first);
             spoilt.continued = continued;
-            assert_eq!(parse(worker, &spoilt) == wanted, continued, "{format:?}");
+            assert_eq!(parse(worker, &spoilt) == wanted, continued, "{arithmetic:?}");
         }
     }
 }

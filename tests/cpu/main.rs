@@ -9,15 +9,15 @@ mod networks;
 mod segrnn;
 
 use kid::backend::cpu::Isa;
-use kid::backend::cpu::kernels::Format;
+use kid::backend::cpu::kernels::Arithmetic;
 
 /// All that the machine has, or the one that `KID_ISA` names.
 fn isas() -> Vec<Isa> {
     if std::env::var_os("KID_ISA").is_some() { vec![Isa::chosen().unwrap()] } else { Isa::available() }
 }
 
-fn formats() -> impl Iterator<Item = Format> {
-    isas().into_iter().flat_map(|isa| [false, true].map(|int8| Format { isa, int8 }))
+fn arithmetics() -> impl Iterator<Item = Arithmetic> {
+    isas().into_iter().flat_map(|isa| [false, true].map(|int8| Arithmetic { isa, int8 }))
 }
 
 #[test]

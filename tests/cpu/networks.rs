@@ -3,9 +3,10 @@
 use kid::Precision;
 use kid::backend::synthetic::{self, Sizes};
 use kid::backend::{Batch, Decision, MAX_STEPS, Tagged, Tokens, Worker, cpu, verify};
+use kid::framenet::FrameId;
 use kid::network::{Architecture, Network};
 
-use crate::formats;
+use crate::arithmetics;
 
 /// More targets than step together, of many lengths, with equal ones among them.
 pub const SENTENCES: [(usize, usize); 9] = [(7, 3), (1, 1), (60, 4), (2, 2), (19, 9), (7, 1), (33, 7), (3, 5), (12, 2)];
@@ -28,13 +29,13 @@ pub fn check_against_the_reference(sizes: &Sizes, sentences: &[(usize, usize)]) 
     let lengths: Vec<_> = sentences.iter().map(|&(length, _)| length).collect();
     let (tokens, batch) = (synthetic::tokens(&network, &lengths, 2), synthetic::batch(&network, sentences, 3));
     let mut most_steps = 0;
-    for format in formats() {
-        let worker = &mut *cpu::open_as(&network, format).unwrap().worker().unwrap();
+    for arithmetic in arithmetics() {
+        let worker = &mut *cpu::open_as(&network, arithmetic).unwrap().worker().unwrap();
         let decisions = parse(worker, &batch);
         let deviation = verify::tags(&network, &tokens, &tag(worker, &tokens));
         let deviation = deviation.merge(verify::decisions(&network, &batch, &decisions));
-        let tolerance = verify::tolerance(if format.int8 { Precision::Int8 } else { Precision::F32 });
-        assert!(deviation.within(tolerance), "{format:?} {sizes:?}: {deviation:?}");
+        let tolerance = verify::tolerance(if arithmetic.int8 { Precision::Int8 } else { Precision::F32 });
+        assert!(deviation.within(tolerance), "{arithmetic:?} {sizes:?}: {deviation:?}");
         most_steps = decisions.iter().map(|decision| decision.steps().len()).fold(most_steps, usize::max);
     }
     most_steps
@@ -76,14 +77,17 @@ fn decisions_are_the_same_bits_whatever_else_is_in_the_batch() {
         .flat_map(|layer| [Sizes::SMALL, Sizes::SMALL_BERT, Sizes::SMALL_PIPELINED].map(|sizes| (layer, sizes)))
     {
         let network = synthetic::network(&Sizes { target_layer, hidden: 70, ..sizes }, 4);
-        for format in formats() {
-            let engine = cpu::open_as(&network, format).unwrap();
+        for arithmetic in arithmetics() {
+            let engine = cpu::open_as(&network, arithmetic).unwrap();
             let together = parse(&mut *engine.clone().worker().unwrap(), &synthetic::batch(&network, &SENTENCES, 0));
             // One worker for all, so that each sentence finds the last one's leftovers in the buffers.
             let worker = &mut *engine.worker().unwrap();
             let alone = |(seed, sentence)| parse(worker, &synthetic::batch(&network, &[sentence], seed));
             let apart: Vec<_> = (0..).zip(SENTENCES).flat_map(alone).collect();
-            assert!(bytemuck::cast_slice::<_, u8>(&together) == bytemuck::cast_slice::<_, u8>(&apart), "{format:?}");
+            assert!(
+                bytemuck::cast_slice::<_, u8>(&together) == bytemuck::cast_slice::<_, u8>(&apart),
+                "{arithmetic:?}"
+            );
         }
     }
 }
@@ -93,14 +97,29 @@ fn tags_are_the_same_bits_whatever_else_is_in_the_batch() {
     let network = synthetic::network(&Sizes::SMALL, 5);
     let lengths: Vec<_> = (0..30).map(|sentence| 1 + sentence * 7 % 23).collect();
     let tokens = synthetic::tokens(&network, &lengths, 6);
-    for format in formats() {
-        let worker = &mut *cpu::open_as(&network, format).unwrap().worker().unwrap();
+    for arithmetic in arithmetics() {
+        let worker = &mut *cpu::open_as(&network, arithmetic).unwrap().worker().unwrap();
         let together = tag(worker, &tokens);
         for range in (0..lengths.len()).map(|sentence| tokens.sentence(sentence)) {
             let mut alone = Tokens::default();
             alone.push(range.clone().map(|token| (tokens.words[token], tokens.features[token])));
-            assert_eq!(tag(worker, &alone), together[range], "{format:?}");
+            assert_eq!(tag(worker, &alone), together[range], "{arithmetic:?}");
         }
+    }
+}
+
+#[test]
+fn only_a_frame_without_elements_may_take_no_step() {
+    let network = synthetic::network(&Sizes { frames: 3, ..Sizes::SMALL }, 1);
+    let batch = synthetic::batch(&network, &[(6, 20)], 2);
+    for arithmetic in arithmetics() {
+        let mut decisions = parse(&mut *cpu::open_as(&network, arithmetic).unwrap().worker().unwrap(), &batch);
+        let is_bare = |decision: &Decision| decision.frame == FrameId(1);
+        assert!(decisions.iter().any(is_bare));
+        assert!(decisions.iter().all(|decision| decision.steps().is_empty() == is_bare(decision)));
+        assert!(verify::decisions(&network, &batch, &decisions).within(verify::tolerance(Precision::Int8)));
+        decisions.iter_mut().for_each(|decision| decision.step_count = 0);
+        assert!(!verify::decisions(&network, &batch, &decisions).within(1.0));
     }
 }
 
@@ -112,10 +131,12 @@ fn of_equal_scores_the_first_wins() {
         layer.bias.fill(0.0);
     }
     network.tagger.distance.fill(0.0);
-    for format in formats() {
-        let tagged =
-            tag(&mut *cpu::open_as(&network, format).unwrap().worker().unwrap(), &synthetic::tokens(&network, &[4], 8));
-        assert_eq!(tagged, [Tagged { tag: 0, head: 0, head_probability: 0.25 }; 4], "{format:?}");
+    for arithmetic in arithmetics() {
+        let tagged = tag(
+            &mut *cpu::open_as(&network, arithmetic).unwrap().worker().unwrap(),
+            &synthetic::tokens(&network, &[4], 8),
+        );
+        assert_eq!(tagged, [Tagged { tag: 0, head: 0, head_probability: 0.25 }; 4], "{arithmetic:?}");
     }
 }
 

@@ -6,7 +6,7 @@ use kid::backend::reference::lattice::{Lattice, Segment};
 use kid::backend::synthetic::{self, Random, SegRnnSizes, Sizes};
 use kid::backend::{Decision, MAX_STEPS, Spans, Step, cpu, reference, verify};
 
-use crate::formats;
+use crate::arithmetics;
 use crate::networks::{SENTENCES, check_against_the_reference, parse};
 
 fn random_segments(tokens: usize, longest: usize, roles: u32, seed: u64) -> Vec<Segment> {
@@ -108,13 +108,13 @@ fn of_equal_segments_the_shortest_and_the_first_role_win() {
     output.bias.fill(0.0);
     *output.bias.last_mut().unwrap() = 1.0;
     let batch = synthetic::batch(&network, &[(1, 1), (3, 1)], 2);
-    for format in formats() {
-        let decisions = parse(&mut *cpu::open_as(&network, format).unwrap().worker().unwrap(), &batch);
+    for arithmetic in arithmetics() {
+        let decisions = parse(&mut *cpu::open_as(&network, arithmetic).unwrap().worker().unwrap(), &batch);
         let found: Vec<_> = decisions[1].steps().iter().map(|step| (step.start, step.end, step.role)).collect();
-        assert_eq!(found, [(0, 0, 1), (1, 1, 1), (2, 2, 1)], "{format:?}");
+        assert_eq!(found, [(0, 0, 1), (1, 1, 1), (2, 2, 1)], "{arithmetic:?}");
         // One token has 32 roles of weight e, and no role, of weight 1.
         let e = std::f32::consts::E;
-        assert!((decisions[0].steps[0].role_probability - e / (32.0 * e + 1.0)).abs() < 1e-6, "{format:?}");
+        assert!((decisions[0].steps[0].role_probability - e / (32.0 * e + 1.0)).abs() < 1e-6, "{arithmetic:?}");
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::kernels::{Attention, Dense, Format, Norm, Quantised, Rows, add_scaled, gelu, padded};
+use super::kernels::{Arithmetic, Attention, Dense, Norm, Quantised, Rows, add_scaled, gelu, padded};
 use super::simd::Isa;
 use crate::Result;
 use crate::backend::{MAX_TOKEN_PIECES, Pieces};
@@ -52,26 +52,32 @@ struct Layer {
 }
 
 impl Layer {
-    fn new(format: Format, Shape { width, heads, inner, .. }: Shape, layer: &bert::Layer) -> Self {
-        let dense = |linear: &Linear, inputs: &[usize], outputs| Dense::spread(format, &[linear], inputs, &[outputs]);
+    fn new(arithmetic: Arithmetic, Shape { width, heads, inner, .. }: Shape, layer: &bert::Layer) -> Self {
+        let dense =
+            |linear: &Linear, inputs: &[usize], outputs| Dense::rotated(arithmetic, &[linear], inputs, &[outputs]);
         let heads = vec![width / heads; heads];
         Self {
-            projections: Dense::spread(format, &[&layer.query, &layer.key, &layer.value], &[width], &heads.repeat(3)),
+            projections: Dense::rotated(
+                arithmetic,
+                &[&layer.query, &layer.key, &layer.value],
+                &[width],
+                &heads.repeat(3),
+            ),
             attended: dense(&layer.attended, &heads, width),
-            attended_norm: Norm::new(format.isa, &layer.attended_norm),
+            attended_norm: Norm::new(arithmetic.isa, &layer.attended_norm),
             intermediate: dense(&layer.intermediate, &[width], inner),
             output: dense(&layer.output, &[inner], width),
-            output_norm: Norm::new(format.isa, &layer.output_norm),
+            output_norm: Norm::new(arithmetic.isa, &layer.output_norm),
         }
     }
 }
 
 impl Bert {
     /// Reads and packs one layer after another.
-    pub fn new(format: Format, bert: &bert::Bert) -> Result<Self> {
-        let (isa, shape) = (format.isa, bert.shape);
+    pub fn new(arithmetic: Arithmetic, bert: &bert::Bert) -> Result<Self> {
+        let (isa, shape) = (arithmetic.isa, bert.shape);
         let bert::Embeddings { pieces, positions, norm } = bert.embeddings()?.into_owned();
-        let layers = (0..bert.mix.len()).map(|depth| Ok(Layer::new(format, shape, &*bert.layer(depth)?)));
+        let layers = (0..bert.mix.len()).map(|depth| Ok(Layer::new(arithmetic, shape, &*bert.layer(depth)?)));
         Ok(Self {
             isa,
             shape,

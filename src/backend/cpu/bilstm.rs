@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::kernels::{Dense, Format, Quantised, Rows, lstm_cell, padded};
+use super::kernels::{Arithmetic, Dense, Order, Quantised, Rows, lstm_cell, padded};
 use super::layers::make_room;
 use crate::backend::{Spans, Tokens};
 use crate::network;
@@ -80,7 +80,7 @@ pub struct Buffers {
 
 /// One layer, packed.
 pub struct BiLstm {
-    format: Format,
+    arithmetic: Arithmetic,
     /// Both directions' input weights.
     input: Dense,
     recurrent: [Dense; 2],
@@ -90,26 +90,26 @@ pub struct BiLstm {
 
 impl BiLstm {
     /// Packs a layer whose input is joined from parts of these sizes.
-    pub fn new(format: Format, layer: &network::BiLstm, inputs: &[usize]) -> Self {
+    pub fn new(arithmetic: Arithmetic, layer: &network::BiLstm, inputs: &[usize]) -> Self {
         let hidden = layer[0].recurrent.columns;
         let weights = layer.iter().flat_map(|lstm| lstm.input.weight.data.chunks_exact(lstm.input.weight.columns));
         let bias = layer.each_ref().map(|lstm| &lstm.input.bias[..]).concat();
         let recurrent = |lstm: &network::Lstm| {
-            Dense::from_rows(format, lstm.recurrent.data.chunks_exact(hidden), &[hidden], &[hidden; 4])
+            Dense::from_rows(arithmetic, lstm.recurrent.data.chunks_exact(hidden), &[hidden], &[hidden; 4])
         };
         Self {
-            format,
-            input: Dense::from_rows(format, weights, inputs, &[hidden; 8]).with_bias(&bias, &[hidden; 8]),
+            arithmetic,
+            input: Dense::from_rows(arithmetic, weights, inputs, &[hidden; 8]).with_bias(&bias, &[hidden; 8]),
             recurrent: layer.each_ref().map(recurrent),
             zeros: Rows::zeros(1, 4 * padded(hidden)),
         }
     }
 
     /// Packs a stack of layers, the first of whose input is joined from parts of these sizes.
-    pub fn stack(format: Format, layers: &[network::BiLstm], inputs: &[usize]) -> Vec<Self> {
+    pub fn stack(arithmetic: Arithmetic, layers: &[network::BiLstm], inputs: &[usize]) -> Vec<Self> {
         let pack = |(depth, layer): (usize, _)| match depth.checked_sub(1) {
-            None => Self::new(format, layer, inputs),
-            Some(below) => Self::new(format, layer, &[layers[below][0].hidden(); 2]),
+            None => Self::new(arithmetic, layer, inputs),
+            Some(below) => Self::new(arithmetic, layer, &[layers[below][0].hidden(); 2]),
         };
         layers.iter().enumerate().map(pack).collect()
     }
@@ -177,7 +177,8 @@ impl BiLstm {
             let live = &group[..group.partition_point(|sequence| sequence.length > step)];
             states.reshape(live.len(), size);
             if step > 0 {
-                recurrent.apply(states, gates, quantised);
+                let order = if step % 2 == 0 { Order::Backwards } else { Order::Forwards };
+                recurrent.apply_in(order, states, gates, quantised);
             }
             for (lane, sequence) in live.iter().enumerate() {
                 let token = if direction == 0 { step } else { sequence.length - 1 - step };
@@ -187,7 +188,7 @@ impl BiLstm {
                     shifts.map_or(zeros, |shifts| &shifts.table[shifts.rows[row].into()][own_gates.clone()]),
                     if step > 0 { &gates[lane] } else { zeros },
                 ];
-                lstm_cell(self.format, terms, &mut cells[lane], &mut states[lane]);
+                lstm_cell(self.arithmetic, terms, &mut cells[lane], &mut states[lane]);
                 out[row][direction * size..][..size].copy_from_slice(&states[lane]);
             }
         }

@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
-use super::kernels::{Dense, Format, Rows, dot, tanh};
-use super::layers::{Ffn, Scratch, choose, make_room};
+use super::kernels::{Arithmetic, Dense, Rows, add_leaf, choose, read_star, tanh};
+use super::layers::{Ffn, Scratch, make_room};
 use super::rgcn::Rgcn;
 use super::simd::Isa;
 use super::workspace::Workspace;
@@ -53,19 +53,19 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    /// Packs the decoder, and encodes the frames.
-    pub fn new(format: Format, kid: &Kid) -> Self {
+    /// Packs the decoder.
+    pub fn new(arithmetic: Arithmetic, kid: &Kid) -> Self {
         let (hidden, node) = (kid.gcn.bias.len() / 2, kid.nodes.columns);
         Self {
-            isa: format.isa,
-            span: Ffn::new(format, &kid.span, &[hidden; 4], &[node]),
-            frame: Ffn::new(format, &kid.frame, &[node], &[node]),
-            fsg: Dense::from_rows(format, kid.fsg.weight.data.chunks_exact(2 * node), &[node; 2], &[node]),
+            isa: arithmetic.isa,
+            span: Ffn::new(arithmetic, &kid.span, &[hidden; 4], &[node]),
+            frame: Ffn::new(arithmetic, &kid.frame, &[node], &[node]),
+            fsg: Dense::from_rows(arithmetic, kid.fsg.weight.data.chunks_exact(2 * node), &[node; 2], &[node]),
             fsg_bias: Rows::padded(&kid.fsg.bias, &[node]),
-            start: Ffn::new(format, &kid.start, &[node], &[hidden; 2]),
-            end: Ffn::new(format, &kid.end, &[node, hidden, hidden], &[hidden; 2]),
-            role: Ffn::new(format, &kid.role, &[node; 2], &[node]),
-            rgcn: Rgcn::new(format.isa, kid),
+            start: Ffn::new(arithmetic, &kid.start, &[node], &[hidden; 2]),
+            end: Ffn::new(arithmetic, &kid.end, &[node, hidden, hidden], &[hidden; 2]),
+            role: Ffn::new(arithmetic, &kid.role, &[node; 2], &[node]),
+            rgcn: Rgcn::new(arithmetic.isa, kid),
         }
     }
 
@@ -108,7 +108,7 @@ impl Decoder {
 
     /// Equation 8: the best of the `allowed` rows of `h`, counted from `first`, and its probability.
     fn point(&self, h: &Rows, rho: &[f32], first: usize, allowed: impl Iterator<Item = usize>) -> (u32, f32) {
-        choose(allowed.map(|row| ((row - first) as u32, dot(self.isa, &h[row], rho))))
+        choose(self.isa, rho, allowed.map(|row| ((row - first) as u32, &h[row], 0.0)))
     }
 }
 
@@ -151,23 +151,25 @@ impl Run<'_> {
         for Live { target, step, .. } in live {
             let candidates = batch.candidates_of(&batch.targets[*target]).iter();
             let decision = &mut self.out[*target];
-            let likeness = |frame| dot(self.decoder.isa, self.decoder.rgcn.frame(frame), &gamma[*target]);
-            (step.role, decision.probability) = choose(candidates.map(|c| (c.frame.0, likeness(c.frame) + c.prior)));
+            let options = candidates.map(|c| (c.frame.0, self.decoder.rgcn.frame(c.frame), c.prior));
+            (step.role, decision.probability) = choose(self.decoder.isa, &gamma[*target], options);
             decision.frame = FrameId(step.role);
         }
     }
 
     /// Equation 13: drops the targets that have finished, and sets `output` to the message of the others' new nodes.
-    /// Says whether any are left.
+    /// Says whether any are left. A frame without elements, such as "no frame", is finished before its first step.
     fn add_nodes(&mut self) -> bool {
         let Buffers { live, free, input, output, pi, .. } = self.buffers;
         let decoder = self.decoder;
         input.reshape(live.len(), decoder.fsg.inputs());
         let (mut row, mut kept) = (0, 0);
         live.retain(|Live { target, rows, step }| {
-            let goes_on = step.role != decoder.rgcn.fkg.dummy() && free[rows.clone()].contains(&true);
+            let (fkg, frame) = (&decoder.rgcn.fkg, self.out[*target].frame);
+            let goes_on =
+                step.role != fkg.dummy() && !fkg.elements_of(frame).is_empty() && free[rows.clone()].contains(&true);
             if goes_on {
-                input.join(kept, [&pi[row], decoder.rgcn.node(self.out[*target].frame, step.role)]);
+                input.join(kept, [&pi[row], decoder.rgcn.node(frame, step.role)]);
                 kept += 1;
             }
             row += 1;
@@ -179,14 +181,10 @@ impl Run<'_> {
     }
 
     /// Equations 11 and 12 in closed form: sets `g`, once the new nodes' messages have made so many `leaves`.
-    ///
-    /// The centre hears all leaves, so it needs only their sum. A leaf hears itself and the centre, so the largest
-    /// of the leaves' outputs comes from the largest of their messages.
     fn encode_fsg(&mut self, leaves: usize) {
         let Buffers { live, output: messages, g, stars, .. } = self.buffers;
         let size = messages.width();
         let bias = &self.decoder.fsg_bias[0][..size];
-        let (own, between) = (1.0 / (leaves + 1) as f32, 1.0 / (2.0 * (leaves + 1) as f32).sqrt());
         g.reshape(live.len(), size);
         for (row, live) in live.iter().enumerate() {
             let (message, g) = (&messages[row][..size], &mut g[row][..size]);
@@ -197,14 +195,9 @@ impl Run<'_> {
                 sum.fill(0.0);
                 most.fill(f32::NEG_INFINITY);
             } else {
-                for unit in 0..size {
-                    (sum[unit], most[unit]) = (sum[unit] + message[unit], most[unit].max(message[unit]));
-                }
+                add_leaf(self.decoder.isa, message, sum, most);
             }
-            for unit in 0..size {
-                let z = (own * centre[unit] + between * sum[unit]).max(between * centre[unit] + 0.5 * most[unit]);
-                g[unit] = (z + bias[unit]).max(0.0);
-            }
+            read_star(self.decoder.isa, leaves, [centre, sum, most, bias], g);
         }
     }
 
@@ -243,8 +236,8 @@ impl Run<'_> {
         for (row, Live { target, rows, step }) in live.iter_mut().enumerate() {
             let decision = &mut self.out[*target];
             let roles = rgcn.fkg.elements_of(decision.frame).chain([rgcn.fkg.dummy()]);
-            let score = |role| (role, dot(decoder.isa, rgcn.node(decision.frame, role), &gamma[row]));
-            (step.role, step.role_probability) = choose(roles.map(score));
+            let options = roles.map(|role| (role, rgcn.node(decision.frame, role), 0.0));
+            (step.role, step.role_probability) = choose(decoder.isa, &gamma[row], options);
             decision.steps[decision.step_count as usize] = *step;
             decision.step_count += 1;
             free[rows.clone()][step.start as usize..=step.end as usize].fill(false);

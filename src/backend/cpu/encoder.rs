@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::kernels::{Dense, Format, Rows, add_scaled};
+use super::kernels::{Arithmetic, Dense, Rows, add_scaled, add_weighted};
 use super::simd::Isa;
 use super::stack::Stack;
 use super::workspace::Workspace;
@@ -21,12 +21,12 @@ pub struct Encoder {
 
 impl Encoder {
     /// Packs the encoder.
-    pub fn new(format: Format, vectors: &Arc<Vectors>, kid: &Kid) -> Self {
+    pub fn new(arithmetic: Arithmetic, vectors: &Arc<Vectors>, kid: &Kid) -> Self {
         let hidden = kid.gcn.bias.len() / 2;
         Self {
-            isa: format.isa,
-            stack: Stack::new(format, vectors, kid.stack()),
-            gcn: Dense::new(format, &kid.gcn, &[hidden; 2], &[hidden; 2]).with_relu(),
+            isa: arithmetic.isa,
+            stack: Stack::new(arithmetic, vectors, kid.stack()),
+            gcn: Dense::new(arithmetic, &kid.gcn, &[hidden; 2], &[hidden; 2]).with_relu(),
         }
     }
 
@@ -62,10 +62,9 @@ impl Encoder {
         let row = target.places.start as usize;
         for token in 0..tokens.len() {
             let (sum, around) = (&mut sums[row + token - first], neighbours(token));
-            for other in around.iter().map(|&other| other as usize) {
-                let degrees = around.len() * neighbours(other).len();
-                add_scaled(self.isa, sum, 1.0 / (degrees as f32).sqrt(), &alpha[row + other]);
-            }
+            let term =
+                |other: usize| (1.0 / ((around.len() * neighbours(other).len()) as f32).sqrt(), &alpha[row + other]);
+            add_weighted(self.isa, sum, around.iter().map(|&other| term(other as usize)));
         }
     }
 

@@ -1,8 +1,9 @@
 //! The small pieces that the networks are made of.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::kernels::{Dense, Format, Quantised, Rows, add_scaled, padded};
+use super::kernels::{Arithmetic, Dense, Quantised, Rows, add_weighted, padded};
 use super::simd::Isa;
 use crate::backend::Tokens;
 use crate::network::{self, Matrix, Vectors};
@@ -11,28 +12,27 @@ use crate::network::{self, Matrix, Vectors};
 pub struct Embedding {
     isa: Isa,
     vectors: Arc<Vectors>,
-    features: Rows,
+    features: Arc<Matrix>,
     /// The unpadded sizes of the two parts.
     pub parts: [usize; 2],
 }
 
 impl Embedding {
-    pub fn new(isa: Isa, vectors: &Arc<Vectors>, features: &Matrix) -> Self {
+    pub fn new(isa: Isa, vectors: &Arc<Vectors>, features: &Arc<Matrix>) -> Self {
         let parts = [vectors.size, features.columns];
-        Self { isa, vectors: vectors.clone(), features: Rows::padded(&features.data, &[features.columns]), parts }
+        Self { isa, vectors: vectors.clone(), features: features.clone(), parts }
     }
 
-    /// Replaces `out` with a row for each token.
-    pub fn apply(&self, tokens: &Tokens, out: &mut Rows) {
-        let split = padded(self.vectors.size);
-        out.reshape(tokens.words.len(), split + self.features.width());
+    /// Replaces `out` with a row for each of `tokens` in `range`.
+    pub fn apply(&self, tokens: &Tokens, range: Range<usize>, out: &mut Rows) {
+        let [split, rest] = self.parts.map(padded);
+        out.reshape(range.len(), split + rest);
         out.all_mut().fill(0.0);
-        for (token, (&word, features)) in tokens.words.iter().zip(&tokens.features).enumerate() {
-            let (vector, sum) = out[token].split_at_mut(split);
-            vector.iter_mut().zip(self.vectors.row(word)).for_each(|(slot, number)| *slot = number);
-            for &feature in features {
-                add_scaled(self.isa, sum, 1.0, &self.features[feature as usize]);
-            }
+        for (row, token) in range.enumerate() {
+            let (vector, sum) = out[row].split_at_mut(split);
+            vector.iter_mut().zip(self.vectors.row(tokens.words[token])).for_each(|(slot, number)| *slot = number);
+            let features = tokens.features[token].iter().map(|&feature| (1.0, self.features.row(feature as usize)));
+            add_weighted(self.isa, sum, features);
         }
     }
 }
@@ -52,11 +52,11 @@ pub struct Ffn {
 
 impl Ffn {
     /// Packs an FFN whose input and output are joined from parts of these sizes.
-    pub fn new(format: Format, ffn: &network::Ffn, inputs: &[usize], outputs: &[usize]) -> Self {
+    pub fn new(arithmetic: Arithmetic, ffn: &network::Ffn, inputs: &[usize], outputs: &[usize]) -> Self {
         let hidden = [ffn.hidden.weight.rows];
         Self {
-            hidden: Dense::new(format, &ffn.hidden, inputs, &hidden).with_relu(),
-            output: Dense::new(format, &ffn.output, &hidden, outputs),
+            hidden: Dense::new(arithmetic, &ffn.hidden, inputs, &hidden).with_relu(),
+            output: Dense::new(arithmetic, &ffn.output, &hidden, outputs),
         }
     }
 
@@ -74,23 +74,6 @@ impl Ffn {
         self.hidden.reserve(rows, inputs, &mut scratch.hidden, &mut scratch.quantised);
         self.output.reserve(rows, &mut scratch.hidden, outputs, &mut scratch.quantised);
     }
-}
-
-/// The label of the highest score, the first of equals, and its share of the softmax. `scores` must not be empty.
-pub fn choose(mut scores: impl Iterator<Item = (u32, f32)>) -> (u32, f32) {
-    /// A score that is this far below the best adds less to the total than f32 can show.
-    const NEGLIGIBLE: f32 = -17.0;
-    let (mut best, mut most) = scores.next().expect("there is always something to choose");
-    let mut total = 1.0;
-    for (label, score) in scores {
-        if score > most {
-            total = total * (most - score).exp() + 1.0;
-            (best, most) = (label, score);
-        } else if score - most > NEGLIGIBLE {
-            total += (score - most).exp();
-        }
-    }
-    (best, 1.0 / total)
 }
 
 /// Lets `vector` hold `count` items without allocating.

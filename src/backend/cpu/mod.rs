@@ -1,4 +1,4 @@
-//! The CPU back end: f32 and int8, on AVX2, AVX-512 or any other processor.
+//! The CPU back end: f32 and int8, on AVX2, AVX-512, NEON or any other processor.
 //!
 //! `simd` wraps the instructions, `kernels` is written in them once, and the networks are written in the kernels.
 //! What is public is so for the tests and the benchmarks.
@@ -22,7 +22,7 @@ use std::sync::Arc;
 use bert::Bert;
 pub use decoder::Decoder;
 pub use encoder::Encoder;
-use kernels::Format;
+use kernels::Arithmetic;
 use segrnn::SegRnn;
 pub use simd::Isa;
 use tagger::Tagger;
@@ -38,15 +38,15 @@ const BATCH_ROWS: usize = 1024;
 /// Opens the back end on the instruction set that `KID_ISA` names, or else the fastest. Any `precision` but
 /// [`Precision::F32`] means int8.
 pub fn open(network: &Network, precision: Precision) -> Result<Arc<dyn Engine>> {
-    open_as(network, Format { isa: Isa::chosen()?, int8: precision != Precision::F32 })
+    open_as(network, Arithmetic { isa: Isa::chosen()?, int8: precision != Precision::F32 })
 }
 
 /// Opens the back end on a given instruction set.
-pub fn open_as(network: &Network, format: Format) -> Result<Arc<dyn Engine>> {
-    let bert = network.bert().map(|bert| Bert::new(format, bert)).transpose()?;
-    let kid = network.kid().map(|kid| (Encoder::new(format, &network.vectors, kid), Decoder::new(format, kid)));
-    let segrnn = network.segrnn().map(|segrnn| SegRnn::new(format, &network.vectors, segrnn));
-    Ok(Arc::new(Cpu { isa: format.isa, tagger: Tagger::new(format, network), bert, kid, segrnn }))
+pub fn open_as(network: &Network, arithmetic: Arithmetic) -> Result<Arc<dyn Engine>> {
+    let bert = network.bert().map(|bert| Bert::new(arithmetic, bert)).transpose()?;
+    let kid = network.kid().map(|kid| (Encoder::new(arithmetic, &network.vectors, kid), Decoder::new(arithmetic, kid)));
+    let segrnn = network.segrnn().map(|segrnn| SegRnn::new(arithmetic, &network.vectors, segrnn));
+    Ok(Arc::new(Cpu { isa: arithmetic.isa, tagger: Tagger::new(arithmetic, network), bert, kid, segrnn }))
 }
 
 struct Cpu {

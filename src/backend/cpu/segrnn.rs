@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::bilstm::{self, BiLstm, Sequences};
-use super::kernels::{Dense, Format, Rows, Scorer, Summary, add_scaled, add_three, dot};
+use super::kernels::{Arithmetic, Dense, Rows, Scorer, Summary, add_scaled, add_three, choose};
 use super::lattice::Lattice;
-use super::layers::{Ffn, Scratch, choose, make_room};
+use super::layers::{Ffn, Scratch, make_room};
 use super::simd::Isa;
 use super::stack::Stack;
 use super::workspace::Workspace;
@@ -64,7 +64,7 @@ struct Pipelined {
 }
 
 impl SegRnn {
-    pub fn new(format: Format, vectors: &Arc<Vectors>, own: &segrnn::SegRnn) -> Self {
+    pub fn new(arithmetic: Arithmetic, vectors: &Arc<Vectors>, own: &segrnn::SegRnn) -> Self {
         let table = |matrix: &Matrix| Rows::padded(&matrix.data, &[matrix.columns]);
         let (hidden, size) = (own.layers[0][0].recurrent.columns, own.span.weight.rows);
         let target = [hidden, hidden, hidden, hidden, own.units.columns];
@@ -72,22 +72,22 @@ impl SegRnn {
         let pipelined = |own: &segrnn::Pipelined| Pipelined {
             features: table(&own.features),
             steps: table(&own.steps),
-            paths: BiLstm::new(format, &own.paths, &[own.steps.columns]),
-            path: Dense::new(format, &own.path, &[own.paths[0].recurrent.columns; 2], &[size]),
+            paths: BiLstm::new(arithmetic, &own.paths, &[own.steps.columns]),
+            path: Dense::new(arithmetic, &own.path, &[own.paths[0].recurrent.columns; 2], &[size]),
         };
         Self {
-            isa: format.isa,
-            stack: Stack::new(format, vectors, own.stack()),
+            isa: arithmetic.isa,
+            stack: Stack::new(arithmetic, vectors, own.stack()),
             units: table(&own.units),
             frames: table(&own.frames),
             elements: table(&own.elements),
             roles: own.roles.clone(),
-            frame: Ffn::new(format, &own.frame, &target, &[own.frames.columns]),
+            frame: Ffn::new(arithmetic, &own.frame, &target, &[own.frames.columns]),
             longest_span: own.longest_span,
-            spans: BiLstm::new(format, &own.spans, &[hidden; 2]),
-            span: Dense::new(format, &own.span, &[own.spans[0].recurrent.columns; 2], &[size]),
-            bounds: Dense::new(format, &own.bounds, &[hidden; 2], &[size; 2]),
-            role: Ffn::new(format, &own.role, &role, &[size, size, 1]),
+            spans: BiLstm::new(arithmetic, &own.spans, &[hidden; 2]),
+            span: Dense::new(arithmetic, &own.span, &[own.spans[0].recurrent.columns; 2], &[size]),
+            bounds: Dense::new(arithmetic, &own.bounds, &[hidden; 2], &[size; 2]),
+            role: Ffn::new(arithmetic, &own.role, &role, &[size, size, 1]),
             size,
             pipelined: own.pipelined.as_ref().map(pipelined),
         }
@@ -144,9 +144,9 @@ impl SegRnn {
         self.frame.apply(targets, queries, scratch);
         out.clear();
         out.extend(batch.targets.iter().enumerate().map(|(row, target)| {
-            let score = |frame: FrameId| dot(self.isa, &self.frames[frame.index()], &queries[row]);
-            let (frame, probability) =
-                choose(batch.candidates_of(target).iter().map(|c| (c.frame.0, score(c.frame) + c.prior)));
+            let options =
+                batch.candidates_of(target).iter().map(|c| (c.frame.0, &self.frames[c.frame.index()], c.prior));
+            let (frame, probability) = choose(self.isa, &queries[row], options);
             Decision { frame: FrameId(frame), probability, ..Decision::default() }
         }));
     }

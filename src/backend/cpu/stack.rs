@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::bilstm::{BiLstm, Shifts};
-use super::kernels::{Dense, Format, Rows, add_scaled};
+use super::kernels::{Arithmetic, Dense, Rows, add_scaled};
 use super::layers::Embedding;
 use super::simd::Isa;
 use super::workspace::Workspace;
@@ -22,18 +22,18 @@ pub struct Stack {
 }
 
 impl Stack {
-    pub fn new(format: Format, vectors: &Arc<Vectors>, stack: network::Stack<'_>) -> Self {
-        let embedding = Embedding::new(format.isa, vectors, stack.features);
+    pub fn new(arithmetic: Arithmetic, vectors: &Arc<Vectors>, stack: network::Stack<'_>) -> Self {
+        let embedding = Embedding::new(arithmetic.isa, vectors, stack.features);
         let hidden = |depth: usize| stack.layers[depth][0].hidden();
         let context = |(depth, linear): (usize, &Linear)| {
             let states = [hidden(depth.saturating_sub(1)); 2];
             let outputs = if depth == 0 { &embedding.parts } else { &states };
-            Dense::spread(format, &[linear], &[linear.weight.columns], outputs)
+            Dense::rotated(arithmetic, &[linear], &[linear.weight.columns], outputs)
         };
         Self {
             context: stack.context.iter().enumerate().map(context).collect(),
-            isa: format.isa,
-            layers: BiLstm::stack(format, stack.layers, &embedding.parts),
+            isa: arithmetic.isa,
+            layers: BiLstm::stack(arithmetic, stack.layers, &embedding.parts),
             embedding,
             target_layer: stack.target_layer,
             places: Rows::padded(&stack.places.data, &[hidden(stack.target_layer); 8]),
@@ -44,7 +44,7 @@ impl Stack {
     /// the first layer's to `first_layer`. With BERT, the workspace must have the contexts.
     pub fn apply(&self, batch: &Batch, space: &mut Workspace, mut first_layer: impl FnMut(&Rows)) {
         let Workspace { rows, spare, contexts, sequences, lstm, scratch, .. } = space;
-        self.embedding.apply(&batch.tokens, rows);
+        self.embedding.apply(&batch.tokens, 0..batch.tokens.words.len(), rows);
         sequences.set_sentences(&batch.tokens);
         for (depth, layer) in self.layers.iter().enumerate() {
             if let Some(context) = self.context.get(depth) {

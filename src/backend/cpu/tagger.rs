@@ -1,12 +1,17 @@
 //! The front end's network: a tag and a head for each token.
 
+use std::ops::Range;
+
 use super::bilstm::BiLstm;
-use super::kernels::{Dense, Format, dot, padded};
-use super::layers::{Embedding, choose};
+use super::kernels::{Arithmetic, Dense, choose, padded};
+use super::layers::Embedding;
 use super::simd::Isa;
 use super::workspace::Workspace;
 use crate::backend::{Tagged, Tokens};
 use crate::network::Network;
+
+/// Whole sentences go through the network in groups of about this many tokens, whose gates stay in cache.
+const GROUP_TOKENS: usize = 256;
 
 /// The front end, packed.
 pub struct Tagger {
@@ -22,20 +27,20 @@ pub struct Tagger {
 }
 
 impl Tagger {
-    pub fn new(format: Format, network: &Network) -> Self {
+    pub fn new(arithmetic: Arithmetic, network: &Network) -> Self {
         let tagger = &network.tagger;
-        let embedding = Embedding::new(format.isa, &network.vectors, &tagger.features);
+        let embedding = Embedding::new(arithmetic.isa, &network.vectors, &tagger.features);
         let (state, u) = (tagger.layers[0][0].recurrent.columns, tagger.hidden.weight.rows);
         let heads = [&tagger.query, &tagger.key, &tagger.tag];
         let parts = heads.map(|head| head.weight.rows);
         let weights = heads.iter().flat_map(|head| head.weight.data.chunks_exact(u));
         let bias = heads.map(|head| &head.bias[..]).concat();
         Self {
-            isa: format.isa,
-            layers: BiLstm::stack(format, &tagger.layers, &embedding.parts),
+            isa: arithmetic.isa,
+            layers: BiLstm::stack(arithmetic, &tagger.layers, &embedding.parts),
             embedding,
-            hidden: Dense::new(format, &tagger.hidden, &[state; 2], &[u]).with_relu(),
-            heads: Dense::from_rows(format, weights, &[u], &parts).with_bias(&bias, &parts),
+            hidden: Dense::new(arithmetic, &tagger.hidden, &[state; 2], &[u]).with_relu(),
+            heads: Dense::from_rows(arithmetic, weights, &[u], &parts).with_bias(&bias, &parts),
             key_size: padded(parts[1]),
             tags: parts[2],
             distance: tagger.distance.clone(),
@@ -44,25 +49,38 @@ impl Tagger {
 
     /// Replaces `out` with an entry for each token.
     pub fn tag(&self, tokens: &Tokens, space: &mut Workspace, out: &mut Vec<Tagged>) {
+        out.clear();
+        let mut first = 0;
+        while first < tokens.sentences() {
+            let limit = tokens.sentence(first).start + GROUP_TOKENS;
+            let more = (first + 1..tokens.sentences()).take_while(|&next| tokens.sentence(next).end <= limit).count();
+            self.tag_group(tokens, first..first + 1 + more, space, out);
+            first += 1 + more;
+        }
+    }
+
+    /// Adds an entry to `out` for each token of the `group` of sentences.
+    fn tag_group(&self, tokens: &Tokens, group: Range<usize>, space: &mut Workspace, out: &mut Vec<Tagged>) {
         let Workspace { rows, spare, sequences, lstm, scratch, .. } = space;
-        self.embedding.apply(tokens, rows);
-        sequences.set_sentences(tokens);
+        let first = tokens.sentence(group.start).start;
+        self.embedding.apply(tokens, first..tokens.sentence(group.end - 1).end, rows);
+        let sentences = group.map(|sentence| tokens.sentence(sentence)).map(|own| own.start - first..own.end - first);
+        sequences.set(sentences.clone().map(|sentence| (sentence.start, sentence.len())));
         for layer in &self.layers {
             layer.apply(rows, sequences, None, lstm);
         }
         self.hidden.apply(rows, spare, &mut scratch.quantised);
         self.heads.apply(spare, rows, &mut scratch.quantised);
 
-        out.clear();
         let (size, reach) = (self.key_size, self.distance.len() / 2);
-        for sentence in (0..tokens.sentences()).map(|sentence| tokens.sentence(sentence)) {
+        for sentence in sentences {
             for token in sentence.clone() {
                 let (query, tags) = (&rows[token][..size], &rows[token][2 * size..][..self.tags]);
-                let score = |head: usize| {
+                let option = |head: usize| {
                     let distance = self.distance[(head + reach).saturating_sub(token).min(2 * reach)];
-                    dot(self.isa, query, &rows[head][size..2 * size]) + distance
+                    ((head - sentence.start) as u32, &rows[head][size..2 * size], distance)
                 };
-                let (head, head_probability) = choose((0..).zip(sentence.clone().map(score)));
+                let (head, head_probability) = choose(self.isa, query, sentence.clone().map(option));
                 let tag = (0..tags.len()).fold(0, |best, tag| if tags[tag] > tags[best] { tag } else { best });
                 out.push(Tagged { tag: tag as u32, head, head_probability });
             }

@@ -18,7 +18,7 @@ pub fn network(sizes: &Sizes, seed: u64) -> Network {
     let data = random.numbers(words * vector, 127.0).into_iter().map(|number| number as i8).collect();
     let scales = random.numbers(words, 0.005).into_iter().map(|number| 0.01 + number).collect();
     let tagger = Tagger {
-        features: random.table(words, tagger_features, 0.7),
+        features: random.table(words, tagger_features, 0.7).into(),
         layers: random.bilstms(layers, tagger_hidden, vector + tagger_features),
         hidden: random.linear(ffn, 2 * tagger_hidden),
         tag: random.linear(tags, ffn),
@@ -33,7 +33,7 @@ pub fn network(sizes: &Sizes, seed: u64) -> Network {
     let hidden: Vec<_> = (0..layers).map(|depth| sizes.hidden_at(depth)).collect();
     let d_h = 2 * hidden[layers - 1];
     let mut kid = Kid {
-        features: random.table(words, features, 0.7),
+        features: random.table(words, features, 0.7).into(),
         layers: random.bilstms_of(&hidden, vector + features),
         target_layer: sizes.target_layer,
         places: random.table(PLACES, 8 * hidden[sizes.target_layer], 1.0),
@@ -44,7 +44,7 @@ pub fn network(sizes: &Sizes, seed: u64) -> Network {
         start: random.ffn(d_h, ffn, node),
         end: random.ffn(d_h, ffn, node + d_h),
         role: random.ffn(node, ffn, 2 * node),
-        nodes: random.table(2 * sizes.frames + 1, node, 0.7),
+        nodes: random.table(2 * sizes.frames + 1, node, 0.7).into(),
         rgcn_self: random.weight(node, node),
         rgcn: std::array::from_fn(|_| random.weight(node, node)),
         fkg: fkg(sizes.frames, random),
@@ -68,7 +68,7 @@ fn segrnn(sizes: &Sizes, own: SegRnnSizes, random: &mut Random) -> SegRnn {
     let mut bilstm = |hidden, inputs| random.bilstms(1, hidden, inputs).remove(0);
     let (spans, paths) = (bilstm(span, 2 * hidden), path.map(|(step, size)| bilstm(size, step)));
     SegRnn {
-        features: random.table(words, features, 0.7),
+        features: random.table(words, features, 0.7).into(),
         layers: random.bilstms(layers, hidden, vector + features),
         places: random.table(PLACES, 8 * hidden, 1.0),
         units: random.table(words, unit, 0.7),

@@ -1,8 +1,8 @@
-//! ReLU, GELU, tanh, exp, and the LSTM cell with all its gates fused.
+//! GELU, tanh, exp, and the LSTM cell with all its gates fused.
 
 use std::f32::consts::{LN_2, LOG2_E};
 
-use super::Format;
+use super::Arithmetic;
 use crate::backend::cpu::simd::{Isa, Simd, vectorised};
 
 /// `x · P(x²) / Q(x²)`, with `x` clamped to `±reach`. Coefficients go from the constant upwards.
@@ -79,7 +79,7 @@ const FINE: Activations<4, 4> = Activations::new(Rational {
     q: [1.0, 0.456_340_25, 0.021_072_16, 1.423_503_7e-4],
 });
 
-/// Within 7.5e-4 of tanh everywhere: a tenth of an int8 step.
+/// Within 7.5e-4 of tanh everywhere: a tenth of what a byte can tell apart.
 const ROUGH: Activations<2, 3> =
     Activations::new(Rational { reach: 4.5, p: [0.997_979_7, 0.078_359_57], q: [1.0, 0.406_878_65, 0.005_854_808] });
 
@@ -130,15 +130,6 @@ fn sum<S: Simd>(simd: S, terms: [&[S::Floats]; 3], unit: usize) -> S::Floats {
     simd.add(simd.add(terms[0][unit], terms[1][unit]), terms[2][unit])
 }
 
-/// Replaces each negative number by zero.
-pub fn relu(isa: Isa, numbers: &mut [f32]) {
-    vectorised!(isa, |simd| {
-        for x in simd.view_mut(numbers) {
-            *x = simd.max(simd.splat(0.0), *x);
-        }
-    });
-}
-
 /// Replaces each number by its tanh.
 pub fn tanh(isa: Isa, numbers: &mut [f32]) {
     vectorised!(isa, |simd| {
@@ -179,10 +170,10 @@ pub(super) fn exp<S: Simd>(simd: S, x: S::Floats) -> S::Floats {
 }
 
 /// One step of an LSTM. The gates are the sum of three `terms`, each in blocks: input, forget, cell, output.
-pub fn lstm_cell(format: Format, terms: [&[f32]; 3], cell: &mut [f32], state: &mut [f32]) {
-    if format.int8 {
-        vectorised!(format.isa, |simd| ROUGH.step(simd, terms, cell, state));
+pub fn lstm_cell(arithmetic: Arithmetic, terms: [&[f32]; 3], cell: &mut [f32], state: &mut [f32]) {
+    if arithmetic.int8 {
+        vectorised!(arithmetic.isa, |simd| ROUGH.step(simd, terms, cell, state));
     } else {
-        vectorised!(format.isa, |simd| FINE.step(simd, terms, cell, state));
+        vectorised!(arithmetic.isa, |simd| FINE.step(simd, terms, cell, state));
     }
 }

@@ -3,20 +3,25 @@
 
 mod activation;
 mod attention;
+mod choose;
 mod dense;
 mod gemm;
+mod hadamard;
 mod norm;
 mod quantise;
 mod rows;
 mod scorer;
-mod spread;
+mod star;
 mod vector;
 
 pub use activation::{gelu, lstm_cell, tanh};
 pub use attention::Attention;
-pub use dense::{Dense, Format};
+pub use choose::choose;
+pub use dense::{Arithmetic, Dense};
+pub use gemm::Order;
 pub use norm::Norm;
 pub use quantise::Quantised;
 pub use rows::{Rows, pad, padded};
 pub use scorer::{Scorer, Summary};
-pub use vector::{add_scaled, add_three, dot};
+pub use star::{add_leaf, read_star};
+pub use vector::{add_scaled, add_three, add_weighted, dot};

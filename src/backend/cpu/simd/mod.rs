@@ -1,22 +1,28 @@
 //! The few vector operations that the kernels are written in, once for each instruction set.
 //!
-//! A value of a [`Simd`] type can be had only where the CPU has its instructions, so the kernels are safe code.
+//! A value of a [`Simd`] or an [`Int8`] type can be had only where the CPU has its instructions, so the kernels are safe code.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod isa;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod portable;
 
 use bytemuck::Pod;
-
-use crate::{Error, Result};
+pub use isa::Isa;
+pub(super) use isa::{compiled_for, vectorised, with_int8};
 
 /// The most numbers in a vector.
 pub const MAX_LANES: usize = 16;
 
-/// The unsigned byte that stands for zero.
-pub const ZERO: u8 = 128;
+/// Inputs are quantised, and multiplied, in runs of this many. Padded sizes are multiples of it.
+pub const RUN: usize = 32;
+
+/// A run's bytes, four by four.
+pub const QUADS: usize = RUN / 4;
 
 /// An instruction set. Arithmetic is lane by lane.
 pub trait Simd: Copy {
@@ -26,9 +32,6 @@ pub trait Simd: Copy {
     type Floats: Pod;
     /// A vector of `i32`, or of four `i8` a lane.
     type Ints: Pod;
-
-    /// Calls `work`, which must be `#[inline(always)]`, in a function that is compiled for this instruction set.
-    fn enable<T>(self, work: impl FnOnce() -> T) -> T;
 
     /// `x` in every lane.
     fn splat(self, x: f32) -> Self::Floats;
@@ -42,26 +45,18 @@ pub trait Simd: Copy {
     fn div(self, a: Self::Floats, b: Self::Floats) -> Self::Floats;
     /// `a · b + c`.
     fn mul_add(self, a: Self::Floats, b: Self::Floats, c: Self::Floats) -> Self::Floats;
-    /// The smaller of the two; `b` if either is NaN.
+    /// The smaller of the two; NaN if `b` is.
     fn min(self, a: Self::Floats, b: Self::Floats) -> Self::Floats;
-    /// The larger of the two; `b` if either is NaN.
+    /// The larger of the two; NaN if `b` is.
     fn max(self, a: Self::Floats, b: Self::Floats) -> Self::Floats;
     /// The float whose exponent field is the lowest bits of `bits`, and whose mantissa is zero.
     fn with_exponent(self, bits: Self::Floats) -> Self::Floats;
 
-    /// A lane of running sums that starts at `halves`: one sum for its first two bytes, and one for its last two.
-    fn sums_from(self, halves: [i32; 2]) -> i32 {
-        halves[0] + halves[1]
-    }
-    /// Adds to each lane's running sums the products of four unsigned `inputs` with the lane's four signed `weights`.
-    fn dot(self, sums: Self::Ints, inputs: u32, weights: Self::Ints) -> Self::Ints;
-    /// Adds running sums to `totals`. Each half's sum must have ended within the range of `i16`.
-    fn add_sums(self, totals: Self::Ints, sums: Self::Ints) -> Self::Ints;
     /// The nearest floats.
     fn to_floats(self, ints: Self::Ints) -> Self::Floats;
 
-    /// The 32 numbers of `vectors`, each times `scale`, rounded and added to [`ZERO`]. They must fit into a byte.
-    fn to_bytes(self, vectors: &[Self::Floats], scale: Self::Floats) -> [u8; 32];
+    /// The numbers of `vectors`, each times `scale`, rounded and added to `zero`. They must fit into a signed byte.
+    fn to_bytes(self, vectors: &[Self::Floats], scale: Self::Floats, zero: u8) -> [u8; RUN];
 
     /// Asks the cache for what a stream that is now at `current` will soon read.
     #[inline(always)]
@@ -114,97 +109,57 @@ pub trait Simd: Copy {
     }
 }
 
-/// An instruction set that this CPU has.
+/// How wide the running sums of an int8 product are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sums {
+    /// A lane has one sum for its first two bytes, and one for its last two. They may wrap on the way; the quantiser
+    /// sees to it that they end within range.
+    Bits16,
+    /// A lane has one sum, which no product can overflow.
+    Bits32,
+}
+
+/// How an [`Int8`] wants its operands.
 #[derive(Debug, Clone, Copy)]
-pub enum Isa {
-    /// Plain Rust, which the compiler vectorises as far as it can.
-    Portable(portable::Portable),
-    /// AVX2 with FMA.
-    #[cfg(target_arch = "x86_64")]
-    Avx2(avx2::Avx2),
-    /// AVX-512 with VNNI.
-    #[cfg(target_arch = "x86_64")]
-    Avx512(avx512::Avx512),
+pub struct Layout {
+    /// The most rows in a tile.
+    pub tile_rows: usize,
+    /// How wide its sums are.
+    pub sums: Sums,
+    /// The input byte that stands for zero: 128 if inputs are unsigned, and 0 if they are signed.
+    pub zero: u8,
 }
 
-/// Evaluates an expression with `$simd` bound to the [`Simd`] of an [`Isa`], compiled once for each.
-macro_rules! vectorised {
-    ($isa:expr, |$simd:ident| $work:expr) => {
-        match $isa {
-            Isa::Portable($simd) => $work,
-            #[cfg(target_arch = "x86_64")]
-            Isa::Avx2($simd) => $simd.enable(
-                #[inline(always)]
-                || $work,
-            ),
-            #[cfg(target_arch = "x86_64")]
-            Isa::Avx512($simd) => $simd.enable(
-                #[inline(always)]
-                || $work,
-            ),
-        }
-    };
-}
-pub(super) use vectorised;
+/// The vector of integers of an [`Int8`].
+pub type Ints<K> = <<K as Int8>::Simd as Simd>::Ints;
 
-impl Isa {
-    /// All that this CPU has, fastest first.
-    pub fn available() -> Vec<Self> {
-        let found = [
-            #[cfg(target_arch = "x86_64")]
-            avx512::Avx512::detect().map(Self::Avx512),
-            #[cfg(target_arch = "x86_64")]
-            avx2::Avx2::detect().map(Self::Avx2),
-            Some(Self::Portable(portable::Portable)),
-        ];
-        found.into_iter().flatten().collect()
-    }
+/// One way to multiply bytes.
+pub trait Int8: Copy {
+    /// The instruction set that it belongs to.
+    type Simd: Simd;
+    /// Its tile and its packing.
+    const LAYOUT: Layout;
+    /// How many independent vectors of sums keep [`dot`](Self::dot) busy: at most 8, and 1 if they have 16 bits.
+    const BUSY_SUMS: usize = 1;
 
-    /// The one that the environment variable `KID_ISA` names, or else the fastest.
-    pub fn chosen() -> Result<Self> {
-        Self::named(&std::env::var_os("KID_ISA").unwrap_or_default().to_string_lossy())
-    }
-
-    /// The one of this name, in any letter case; the fastest for `auto` or no name.
-    pub fn named(name: &str) -> Result<Self> {
-        let available = Self::available();
-        let any = name.is_empty() || name.eq_ignore_ascii_case("auto");
-        available.iter().copied().find(|isa| any || name.eq_ignore_ascii_case(isa.name())).ok_or_else(|| {
-            let names = available.iter().map(|isa| isa.name()).collect::<Vec<_>>().join(", ");
-            Error::Options(format!("KID_ISA is {name:?}, which this CPU does not have; unset it, or use {names}"))
-        })
-    }
-
-    /// How many numbers a vector has.
-    pub fn lanes(self) -> usize {
-        fn lanes<S: Simd>(_: S) -> usize {
-            S::LANES
-        }
-        vectorised!(self, |simd| lanes(simd))
-    }
-
-    /// Its value of `KID_ISA`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Portable(_) => "portable",
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(_) => "avx2",
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx512(_) => "avx512",
-        }
-    }
+    /// Its instruction set.
+    fn simd(self) -> Self::Simd;
+    /// Adds to each lane's running sums the products of the four bytes of `inputs[QUAD]` with its four signed `weights`.
+    fn dot<const QUAD: usize>(self, sums: Ints<Self>, inputs: &[u32; QUADS], weights: Ints<Self>) -> Ints<Self>;
+    /// Adds running sums to `totals` of 32 bits.
+    fn add_sums(self, totals: Ints<Self>, sums: Ints<Self>) -> Ints<Self>;
 }
 
-/// Defines methods of [`Simd`] that are each one expression of intrinsics.
-#[cfg(target_arch = "x86_64")]
+/// Defines methods of [`Simd`] or [`Int8`] that are each one expression of intrinsics.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 macro_rules! intrinsics {
-    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty = $body:expr;)*) => {$(
+    ($(fn $name:ident$(<$constant:ident>)?($($argument:ident: $type:ty),*) -> $result:ty = $body:expr;)*) => {$(
         #[inline(always)]
-        fn $name(self, $($argument: $type),*) -> $result {
+        fn $name$(<const $constant: usize>)?(self, $($argument: $type),*) -> $result {
             // SAFETY: `self` proves that the CPU has these instructions, and none of them touches memory.
             unsafe { $body }
         }
     )*};
 }
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 use intrinsics;

@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use bytemuck::cast;
 
-use super::{Simd, ZERO};
+use super::{Int8, Layout, QUADS, RUN, Simd, Sums};
 
 /// Runs anywhere.
 #[derive(Debug, Clone, Copy)]
@@ -29,11 +29,6 @@ impl Simd for Portable {
     type Ints = [i32; 4];
 
     #[inline(always)]
-    fn enable<T>(self, work: impl FnOnce() -> T) -> T {
-        work()
-    }
-
-    #[inline(always)]
     fn splat(self, x: f32) -> [f32; 4] {
         [x; 4]
     }
@@ -49,14 +44,32 @@ impl Simd for Portable {
         fn with_exponent(bits) = f32::from_bits(bits.to_bits() << 23);
     }
 
-    fn sums_from(self, halves: [i32; 2]) -> i32 {
-        cast(halves.map(|half| half as i16))
+    #[inline(always)]
+    fn to_floats(self, ints: [i32; 4]) -> [f32; 4] {
+        from_fn(|lane| ints[lane] as f32)
+    }
+
+    #[inline(always)]
+    fn to_bytes(self, vectors: &[[f32; 4]], scale: [f32; 4], zero: u8) -> [u8; RUN] {
+        // From 2²³ on floats are whole numbers, so adding this rounds, and leaves the result in the lowest bits.
+        let shift = ((1 << 23) + 256 + u32::from(zero)) as f32;
+        from_fn(|n| (vectors[n / 4][n % 4] * scale[n % 4] + shift).to_bits() as u8)
+    }
+}
+
+impl Int8 for Portable {
+    type Simd = Self;
+    const LAYOUT: Layout = Layout { tile_rows: 6, sums: Sums::Bits16, zero: 128 };
+
+    fn simd(self) -> Self {
+        self
     }
 
     /// Sums in 16 bits, as on AVX2: every vector unit can multiply those.
     #[inline(always)]
-    fn dot(self, sums: [i32; 4], inputs: u32, weights: [i32; 4]) -> [i32; 4] {
-        let (sums, inputs, weights): ([i16; 8], [u16; 8], [i16; 8]) = (cast(sums), cast([inputs; 4]), cast(weights));
+    fn dot<const QUAD: usize>(self, sums: [i32; 4], inputs: &[u32; QUADS], weights: [i32; 4]) -> [i32; 4] {
+        let (sums, inputs, weights): ([i16; 8], [u16; 8], [i16; 8]) =
+            (cast(sums), cast([inputs[QUAD]; 4]), cast(weights));
         cast::<[i16; 8], _>(from_fn(|half| {
             let low = ((inputs[half] & 0xff) as i16).wrapping_mul(weights[half] << 8 >> 8);
             let high = ((inputs[half] >> 8) as i16).wrapping_mul(weights[half] >> 8);
@@ -67,17 +80,5 @@ impl Simd for Portable {
     #[inline(always)]
     fn add_sums(self, totals: [i32; 4], sums: [i32; 4]) -> [i32; 4] {
         from_fn(|lane| totals[lane].wrapping_add(sums[lane] << 16 >> 16).wrapping_add(sums[lane] >> 16))
-    }
-
-    #[inline(always)]
-    fn to_floats(self, ints: [i32; 4]) -> [f32; 4] {
-        from_fn(|lane| ints[lane] as f32)
-    }
-
-    #[inline(always)]
-    fn to_bytes(self, vectors: &[[f32; 4]], scale: [f32; 4]) -> [u8; 32] {
-        // From 2²³ on floats are whole numbers, so adding this rounds, and leaves the result in the lowest bits.
-        const SHIFT: f32 = (1 << 23) as f32 + ZERO as f32;
-        from_fn(|n| (vectors[n / 4][n % 4] * scale[n % 4] + SHIFT).to_bits() as u8)
     }
 }

@@ -5,91 +5,163 @@ use std::ops::Range;
 
 use bytemuck::{Zeroable, cast_slice};
 
-use super::{Product, Rows, Simd};
-use crate::backend::cpu::kernels::quantise::{self, Quantised, RUN};
+use super::{Order, Rows, Simd, cover, outputs_of};
+use crate::backend::cpu::kernels::quantise::{self, Quantised};
+use crate::backend::cpu::simd::{Int8, Ints, Isa, QUADS, RUN, Sums, with_int8};
 
-/// A run's bytes, four by four.
-const QUADS: usize = RUN / 4;
+/// The most sets of sums that a low tile takes turns with.
+const MAX_CHAINS: usize = 4;
 
-/// A loop that is written out, where the compiler would not.
+/// A loop that is written out, with a constant for its index.
 macro_rules! unrolled {
     ($index:ident in [$($value:literal),+] => $body:expr) => {$({
-        let $index = $value;
+        const $index: usize = $value;
         $body
     })+};
 }
 
-pub struct Operands<'a> {
-    /// Each block of a panel begins with the sums that cancel the inputs' offset.
+/// Multiplies a fixed number of rows, from the given one on, with a range of panels, and writes their outputs.
+type Tiles = fn(&Product, usize, Range<usize>, &mut Rows);
+
+#[rustfmt::skip]
+const BY_HEIGHT: [Tiles; 12] = [
+    tiles::<1>, tiles::<2>, tiles::<3>, tiles::<4>, tiles::<5>, tiles::<6>,
+    tiles::<7>, tiles::<8>, tiles::<9>, tiles::<10>, tiles::<11>, tiles::<12>,
+];
+
+pub struct Product<'a> {
+    pub isa: Isa,
+    /// The weights, with a row for each panel. Each of its blocks begins with the sums that cancel the inputs' offset.
     pub panels: &'a Rows,
-    /// For each output, the step of its weights.
-    pub steps: &'a [f32],
+    /// For each output, the scale of its weights.
+    pub scales: &'a [f32],
     pub bias: &'a [f32],
+    /// The least that an output can be: 0 for a ReLU.
+    pub floor: f32,
     pub inputs: &'a Quantised,
 }
 
-impl Product for Operands<'_> {
-    fn panels(&self) -> &Rows {
-        self.panels
+impl Product<'_> {
+    /// Sets each row of `outputs` to `max(floor, weights · input + bias)`.
+    pub fn multiply(&self, order: Order, outputs: &mut Rows) {
+        cover(self.panels, outputs.count(), self.isa.layout().tile_rows, order, |rows, panels| {
+            BY_HEIGHT[rows.len() - 1](self, rows.start, panels, outputs);
+        });
     }
+}
 
-    #[inline(always)]
-    fn tiles<S: Simd, const R: usize>(
-        &self,
-        simd: S,
-        first: usize,
-        panels: Range<usize>,
-        outputs: [&mut [[S::Floats; 2]]; R],
-    ) {
-        let block = quantise::block(self.inputs.bytes.width()) / RUN;
-        let inputs = cast_slice::<_, [u32; QUADS]>(self.inputs.bytes.slice(first..first + R)).as_chunks::<R>().0;
-        let input_steps = &self.inputs.steps[first..][..R];
-        let steps = &simd.view(self.steps).as_chunks::<2>().0[panels.clone()];
-        let bias = &simd.view(self.bias).as_chunks::<2>().0[panels.clone()];
-        let mut weights = cast_slice::<_, S::Ints>(self.panels.slice(panels)).as_chunks::<2>().0;
+fn tiles<const R: usize>(product: &Product, first: usize, panels: Range<usize>, outputs: &mut Rows) {
+    with_int8!(product.isa, |kernel| tiles_if_used::<_, R>(kernel, product, first, panels, outputs));
+}
 
-        for (index, (steps, bias)) in steps.iter().zip(bias).enumerate() {
-            // The sums fill the registers, so the totals had better stay in memory than be moved in and out.
-            let mut totals = [[S::Ints::zeroed(); 2]; R];
-            let (totals, mut rest) = (black_box(&mut totals), inputs);
-            let sums = loop {
-                let (inputs, own);
-                (inputs, rest) = rest.split_at(block.min(rest.len()));
-                (own, weights) = weights.split_at(1 + inputs.len() * QUADS);
-                let sums = sum_block(simd, own, inputs);
-                if rest.is_empty() {
-                    break sums;
-                }
-                for (totals, [left, right]) in totals.iter_mut().zip(sums) {
-                    *totals = [simd.add_sums(totals[0], left), simd.add_sums(totals[1], right)];
-                }
-            };
-            for row in 0..R {
-                let (output, input_step) = (&mut outputs[row][index], simd.splat(input_steps[row]));
-                for side in 0..2 {
-                    let total = simd.to_floats(simd.add_sums(totals[row][side], sums[row][side]));
-                    output[side] = simd.mul_add(total, simd.mul(input_step, steps[side]), bias[side]);
-                }
+/// Keeps the heights that a kernel never uses out of the program.
+#[inline(always)]
+fn tiles_if_used<K: Int8, const R: usize>(
+    kernel: K,
+    product: &Product,
+    first: usize,
+    panels: Range<usize>,
+    out: &mut Rows,
+) {
+    if const { R <= K::LAYOUT.tile_rows } {
+        tiles_with::<K, R>(kernel, product, first, panels, out)
+    } else {
+        unreachable!()
+    }
+}
+
+#[inline(always)]
+fn tiles_with<K: Int8, const R: usize>(
+    kernel: K,
+    product: &Product,
+    first: usize,
+    panels: Range<usize>,
+    out: &mut Rows,
+) {
+    let simd = kernel.simd();
+    let outputs = outputs_of::<_, R>(simd, out, first, &panels);
+    let inputs = cast_slice::<_, [u32; QUADS]>(product.inputs.bytes.slice(first..first + R)).as_chunks::<R>().0;
+    let (input_scales, floor) = (&product.inputs.scales[first..][..R], simd.splat(product.floor));
+    let scales = &simd.view(product.scales).as_chunks::<2>().0[panels.clone()];
+    let bias = &simd.view(product.bias).as_chunks::<2>().0[panels.clone()];
+    let mut weights = cast_slice::<_, Ints<K>>(product.panels.slice(panels)).as_chunks::<2>().0;
+    let block = quantise::block(K::LAYOUT.sums, inputs.len() * RUN) / RUN;
+
+    for (index, (scales, bias)) in scales.iter().zip(bias).enumerate() {
+        let panel;
+        let totals = if const { matches!(K::LAYOUT.sums, Sums::Bits16) } {
+            sum_blocks(kernel, &mut weights, inputs, block)
+        } else {
+            (panel, weights) = weights.split_at(1 + inputs.len() * QUADS);
+            sum_block(kernel, panel, inputs)
+        };
+        for row in 0..R {
+            let (output, input_scale) = (&mut outputs[row][index], simd.splat(input_scales[row]));
+            for side in 0..2 {
+                let (total, scale) = (simd.to_floats(totals[row][side]), simd.mul(input_scale, scales[side]));
+                output[side] = simd.max(floor, simd.mul_add(total, scale, bias[side]));
             }
         }
     }
 }
 
+/// Takes a panel from the front of `weights`, and widens its 16-bit sums after each `block` runs.
 #[inline(always)]
-fn sum_block<S: Simd, const R: usize>(
-    simd: S,
-    block: &[[S::Ints; 2]],
+fn sum_blocks<K: Int8, const R: usize>(
+    kernel: K,
+    weights: &mut &[[Ints<K>; 2]],
+    mut rest: &[[[u32; QUADS]; R]],
+    block: usize,
+) -> [[Ints<K>; 2]; R] {
+    // The sums fill the registers, so the totals had better stay in memory than be moved in and out.
+    let mut totals = [[Ints::<K>::zeroed(); 2]; R];
+    let totals = black_box(&mut totals);
+    loop {
+        let (inputs, own);
+        (inputs, rest) = rest.split_at(block.min(rest.len()));
+        (own, *weights) = weights.split_at(1 + inputs.len() * QUADS);
+        let sums = add_sums(kernel, totals, sum_block(kernel, own, inputs));
+        if rest.is_empty() {
+            return sums;
+        }
+        *totals = sums;
+    }
+}
+
+#[inline(always)]
+fn sum_block<K: Int8, const R: usize>(
+    kernel: K,
+    block: &[[Ints<K>; 2]],
     inputs: &[[[u32; QUADS]; R]],
-) -> [[S::Ints; 2]; R] {
-    let mut sums = [block[0]; R];
+) -> [[Ints<K>; 2]; R] {
+    // A low tile has too few sums to hide the latency of `dot`, so it takes turns with several sets of them.
+    let chains = const { K::BUSY_SUMS.div_ceil(2 * R).next_power_of_two() };
+    let mut sums = [[[Ints::<K>::zeroed(); 2]; R]; MAX_CHAINS];
+    sums[0] = [block[0]; R];
     for (weights, inputs) in block[1..].as_chunks::<QUADS>().0.iter().zip(inputs) {
-        unrolled!(quad in [0, 1, 2, 3, 4, 5, 6, 7] => {
-            simd.prefetch_after(&weights[quad]);
-            let [left, right] = weights[quad];
-            for (sums, inputs) in sums.iter_mut().zip(inputs) {
-                *sums = [simd.dot(sums[0], inputs[quad], left), simd.dot(sums[1], inputs[quad], right)];
+        unrolled!(QUAD in [0, 1, 2, 3, 4, 5, 6, 7] => {
+            kernel.simd().prefetch_after(&weights[QUAD]);
+            let [left, right] = weights[QUAD];
+            for (sums, inputs) in sums[QUAD % chains].iter_mut().zip(inputs) {
+                *sums = [kernel.dot::<QUAD>(sums[0], inputs, left), kernel.dot::<QUAD>(sums[1], inputs, right)];
             }
         });
+    }
+    let mut totals = sums[0];
+    for &sums in &sums[1..chains] {
+        totals = add_sums(kernel, &totals, sums);
+    }
+    totals
+}
+
+#[inline(always)]
+fn add_sums<K: Int8, const R: usize>(
+    kernel: K,
+    totals: &[[Ints<K>; 2]; R],
+    mut sums: [[Ints<K>; 2]; R],
+) -> [[Ints<K>; 2]; R] {
+    for (sums, totals) in sums.iter_mut().zip(totals) {
+        *sums = [kernel.add_sums(totals[0], sums[0]), kernel.add_sums(totals[1], sums[1])];
     }
     sums
 }

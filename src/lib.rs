@@ -21,7 +21,6 @@ struct ManualExamples;
 #[doc(hidden)]
 pub mod backend;
 #[cfg(feature = "cli")]
-#[doc(hidden)]
 pub mod cli;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -55,6 +54,8 @@ pub mod text;
 pub use document::{Element, Frame, Macrorole, Reported, Sentence, Speaker, Status, Target, Token};
 pub use error::{Error, Result};
 pub use events::EventRow;
+pub use formats::json;
+pub use formats::write::html::fragment as html_fragment;
 pub use input::{GivenTarget, Input, MAX_SENTENCE_TOKENS, MAX_TARGETS_TIMES_TOKENS, Tokenized};
 pub use options::{Device, Lexicon, ModelOptions, Options, Precision};
 pub use parser::{Info, Model, Parser};

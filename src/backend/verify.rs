@@ -75,7 +75,7 @@ pub fn decisions(network: &Network, batch: &Batch, decisions: &[Decision]) -> De
         return decisions.iter().enumerate().map(compare).fold(Deviation::default(), Deviation::merge);
     }
     let (Some(kid), true) = (network.kid(), whole) else { return LOST };
-    let Ok(contexts) = reference::kid::contexts(kid, batch) else { return LOST };
+    let Ok(contexts) = reference::kid::contexts(kid, batch, &|| Ok(())) else { return LOST };
     let compare = |(target, decision): (_, &Decision)| {
         // The only step of a frame without elements is the dummy's, which a back end may leave out.
         let is_bare = decision.frame.index() < kid.fkg.frames() && kid.fkg.elements_of(decision.frame).is_empty();

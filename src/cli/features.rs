@@ -257,7 +257,7 @@ fn for_parser<'a, Own>(
 fn proposals<'a>(model: &'a Model, sentence: &Analysis<'_>, cache: &WordCache) -> Vec<Proposal<'a>> {
     let candidates = |reading: Reading<'_>| {
         let describe = |sense: &Sense| {
-            (model.ontology().frame(sense.frame).name.as_str(), reading.share(Some(sense.frame)), sense.is_listed())
+            (model.ontology().frame(sense.frame).name.as_str(), reading.share(Some(sense.frame)), sense.is_listed)
         };
         reading.senses().map(describe).chain([(NO_FRAME, reading.share(None), false)]).collect()
     };

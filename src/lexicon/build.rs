@@ -18,7 +18,7 @@ impl LexiconTable {
             for unit in &frame.units {
                 let prior = priors.get(name![&*unit.name, " ", &*frame.name]).unwrap_or(0.0);
                 let entry = table.entry_for_unit(unit);
-                let sense = Sense { prior, points: 1, listed: 1, ..table.new_sense(entry, &unit.name, id) };
+                let sense = Sense { prior, points: 1, is_listed: true, ..table.new_sense(entry, &unit.name, id) };
                 table.sense_or(entry, sense);
                 table.add_named(sense);
             }
@@ -28,14 +28,14 @@ impl LexiconTable {
 
     /// Learns the name of the ontology's next frame.
     pub fn add_frame(&mut self, name: &str) {
-        self.frame_names.to_mut().push(self.texts.add(name));
+        self.frame_names.push(self.texts.add(name));
     }
 
     /// Adds a line of the extended lexicon. Lines of one entry, such as `colour.n` and `color.n`, add their points.
     pub fn add_line(&mut self, line: &Line) {
         let entry = self.entry_for(&line.words, line.pos);
-        let stored = &mut self.entries.to_mut()[entry as usize];
-        if std::mem::replace(&mut stored.labelled, 1) == 0 {
+        let stored = &mut self.entries[entry as usize];
+        if !std::mem::replace(&mut stored.is_labelled, true) {
             self.senses[stored.senses].iter_mut().for_each(|sense| sense.points = 0);
         }
         stored.no_frame = stored.no_frame.saturating_add(line.no_frame);
@@ -53,11 +53,11 @@ impl LexiconTable {
         let others = self.entry(entry).senses.iter();
         let prior = others.clone().map(|sense| sense.prior).fold(0.0, f32::max);
         let points = others.map(|sense| sense.points).fold(1, u16::max);
-        let new = Sense { prior, points, users: 1, ..self.new_sense(entry, &unit.name, frame) };
+        let new = Sense { prior, points, is_users: true, ..self.new_sense(entry, &unit.name, frame) };
         let sense = self.sense_or(entry, new);
-        *sense = if sense.is_listed() { Sense { points, users: 1, ..*sense } } else { new };
-        let listed = sense.listed;
-        self.add_named(Sense { listed, ..new });
+        *sense = if sense.is_listed { Sense { points, is_users: true, ..*sense } } else { new };
+        let is_listed = sense.is_listed;
+        self.add_named(Sense { is_listed, ..new });
     }
 
     /// Takes a sense away from the unit of this name, and says whether it had it.
@@ -68,7 +68,7 @@ impl LexiconTable {
         for entry in entries {
             let (gone, kept): (Vec<Sense>, _) = self.entry(entry).senses.iter().partition(|sense| sense.frame == frame);
             names.extend(gone.iter().map(|sense| NameId::of(self.unit_name(sense))));
-            self.entries.to_mut()[entry as usize].senses = self.senses.add(kept);
+            self.entries[entry as usize].senses = self.senses.add(kept);
         }
         for &name in &names {
             let mut kept = self.named_senses[self.by_unit.get(name).unwrap_or_default()].to_vec();
@@ -92,12 +92,12 @@ impl LexiconTable {
         let mut stored_names = self.senses[senses].iter().map(|sense| sense.unit).chain([key]);
         let stored = stored_names.find(|&text| self.texts[text] == *name);
         let unit = stored.unwrap_or_else(|| self.texts.add(name));
-        Sense { unit, frame, prior: 0.0, points: 0, listed: 0, users: 0 }
+        Sense { unit, frame, prior: 0.0, points: 0, is_listed: false, is_users: false }
     }
 
     /// The entry's sense in the frame of `new`, which is added if there is none.
     fn sense_or(&mut self, entry: u32, new: Sense) -> &mut Sense {
-        let list = &mut self.entries.to_mut()[entry as usize].senses;
+        let list = &mut self.entries[entry as usize].senses;
         let at = self.senses[*list].iter().take_while(|sense| sense.frame != new.frame).count();
         if at == self.senses[*list].len() {
             *list = self.senses.append(*list, new);
@@ -128,7 +128,7 @@ impl LexiconTable {
             return entry;
         }
         let entry = self.entries.len() as u32;
-        self.entries.to_mut().push(StoredEntry { key: self.texts.add(&key), ..StoredEntry::default() });
+        self.entries.push(StoredEntry { key: self.texts.add(&key), ..StoredEntry::default() });
         exact.iter().for_each(|keys| self.add_pattern(entry, keys, false));
         spellings::variants(words, pos).iter().for_each(|keys| self.add_pattern(entry, keys, true));
         entry
@@ -137,8 +137,8 @@ impl LexiconTable {
     fn add_pattern(&mut self, entry: u32, keys: &[NameId], is_variant: bool) {
         let is_same = |pattern: &Pattern| pattern.entry == entry && self.further_words[pattern.rest] == keys[1..];
         if !self.patterns_from(keys[0]).iter().any(is_same) {
-            let pattern =
-                Pattern { entry, rest: self.further_words.add(keys[1..].to_vec()), variant: is_variant.into() };
+            let rest = self.further_words.add(keys[1..].to_vec());
+            let pattern = self.pattern(entry, rest, is_variant);
             let others = self.by_first_word.get(keys[0]).unwrap_or_default();
             self.by_first_word.insert(keys[0], self.patterns.append(others, pattern));
         }

@@ -23,7 +23,7 @@ impl Extension {
         let [of_share, of_no_frame, of_listed] = self.weights;
         let kind = match sense {
             None => of_no_frame,
-            Some(sense) if sense.is_listed() || sense.is_users() => of_listed,
+            Some(sense) if sense.is_listed || sense.is_users => of_listed,
             Some(_) => 0.0,
         };
         of_share * (10.0 * share + 0.3).ln() + kind

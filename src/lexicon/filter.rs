@@ -33,7 +33,7 @@ impl LexiconTable {
             return f32::INFINITY;
         }
         let mut sum = 0.0;
-        self.for_each_feature(sentence, found, |feature| sum += self.filter.get(feature).unwrap_or(0.0));
+        self.for_each_feature(sentence, found, |feature| sum += self.filter.get_or_default(feature));
         sum
     }
 

@@ -1,7 +1,5 @@
 //! Finds every occurrence of a lexical unit: inflected, of several words, split, or spelled another way.
 
-use bytemuck::{Pod, Zeroable};
-
 use super::spellings::POSSESSOR;
 use super::{Entry, LexiconTable};
 use crate::network::vocabulary::{NameId, PoolRange, name};
@@ -14,20 +12,15 @@ const WIDEST_GAP: usize = 8;
 const LONGEST_POSSESSOR: usize = 4;
 
 /// One way to write an entry as tokens. The table files it under its first word.
-#[derive(Debug, Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+#[derive(Debug, Clone, Copy)]
 pub(super) struct Pattern {
     pub entry: u32,
     /// The keys of the words after the first.
     pub rest: PoolRange,
-    pub variant: u32,
-}
-
-impl Pattern {
     /// Whether it differs from the entry's own spelling. It then gives way to an entry that is spelled so.
-    pub fn is_variant(&self) -> bool {
-        self.variant != 0
-    }
+    pub is_variant: bool,
+    /// Whether it is a verb and one more word, which may be a particle.
+    pub may_split: bool,
 }
 
 /// Some tokens of a sentence, which lie within 64 of the first.
@@ -80,15 +73,21 @@ pub struct Match<'a> {
 }
 
 impl LexiconTable {
+    /// A pattern for an entry that is in the table.
+    pub(super) fn pattern(&self, entry: u32, rest: PoolRange, is_variant: bool) -> Pattern {
+        let may_split = self.further_words[rest].len() == 1 && self.entry(entry).pos() == "v";
+        Pattern { entry, rest, is_variant, may_split }
+    }
+
     /// The patterns that start with the word of this key.
     pub(super) fn patterns_from(&self, key: NameId) -> &[Pattern] {
-        &self.patterns[self.by_first_word.get(key).unwrap_or_default()]
+        &self.patterns[self.by_first_word.get_or_default(key)]
     }
 
     /// The entries of this one word, each with whether this spelling is a variant.
     pub(super) fn single_words(&self, key: NameId) -> impl Iterator<Item = (Entry<'_>, bool)> {
         let patterns = self.patterns_from(key).iter().filter(|pattern| pattern.rest.is_empty());
-        patterns.map(|pattern| (self.entry(pattern.entry), pattern.is_variant()))
+        patterns.map(|pattern| (self.entry(pattern.entry), pattern.is_variant))
     }
 
     /// The patterns that start with this token's lemma or word.
@@ -103,9 +102,9 @@ impl LexiconTable {
         for first in 0..sentence.words.len() {
             for pattern in self.patterns_at(sentence, first) {
                 let rest = &self.further_words[pattern.rest];
-                let split = || split(sentence, first, rest).filter(|_| self.entry(pattern.entry).pos() == "v");
+                let split = || pattern.may_split.then(|| split(sentence, first, rest[0])).flatten();
                 if let Some(tokens) = adjacent(sentence, first, rest).or_else(split) {
-                    matches.push(Match { entry: self.entry(pattern.entry), tokens, is_variant: pattern.is_variant() });
+                    matches.push(Match { entry: self.entry(pattern.entry), tokens, is_variant: pattern.is_variant });
                 }
             }
             if let Some((tokens, keys)) = closed_up(sentence, first) {
@@ -135,7 +134,7 @@ impl LexiconTable {
         };
         let pos = &*sentence.tags[sentence.tree.anchor(tokens.iter().copied())].pos;
         let spelled = self.patterns_at(sentence, tokens[0]).filter(is_spelled);
-        let entries = spelled.map(|pattern| (self.entry(pattern.entry), pattern.is_variant()));
+        let entries = spelled.map(|pattern| (self.entry(pattern.entry), pattern.is_variant));
         let best =
             entries.filter(|(entry, _)| fit(entry)).min_by_key(|&(entry, variant)| (entry.pos() != pos, variant));
         best.map(|(entry, _)| entry)
@@ -172,8 +171,7 @@ fn adjacent(sentence: &Analysis<'_>, first: usize, rest: &[NameId]) -> Option<To
 }
 
 /// A verb and, past its object, a particle that depends on it: "turned the offer down".
-fn split(sentence: &Analysis<'_>, verb: usize, rest: &[NameId]) -> Option<TokenSet> {
-    let &[particle] = rest else { return None };
+fn split(sentence: &Analysis<'_>, verb: usize, particle: NameId) -> Option<TokenSet> {
     let heads = sentence.tree.heads();
     let is_particle = |&token: &usize| {
         heads[token] == Some(verb)

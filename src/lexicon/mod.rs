@@ -7,13 +7,11 @@ mod build;
 mod extended;
 pub mod file;
 mod filter;
+mod index;
 mod matching;
 mod spellings;
 mod targets;
 
-use std::borrow::Cow;
-
-use bytemuck::{Pod, Zeroable};
 pub use extended::{Extension, Proposal, Reading};
 use matching::Pattern;
 pub use matching::{Match, TokenSet};
@@ -23,8 +21,7 @@ use crate::framenet::FrameId;
 use crate::network::vocabulary::{NameId, NameMap, Pool, PoolRange, TextPool};
 
 /// A lexical unit in one frame.
-#[derive(Debug, Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+#[derive(Debug, Clone, Copy)]
 pub struct Sense {
     /// See [`LexiconTable::unit_name`].
     unit: PoolRange,
@@ -34,20 +31,10 @@ pub struct Sense {
     prior: f32,
     /// How usual it is in today's English, beside the other senses of its entry.
     points: u16,
-    listed: u8,
-    users: u8,
-}
-
-impl Sense {
     /// Whether FrameNet itself lists it.
-    pub fn is_listed(&self) -> bool {
-        self.listed != 0
-    }
-
+    pub is_listed: bool,
     /// Whether the user added it.
-    pub fn is_users(&self) -> bool {
-        self.users != 0
-    }
+    pub is_users: bool,
 }
 
 /// The senses of the same words and part of speech: `aid.n` and `aid [act].n` are one entry.
@@ -74,12 +61,12 @@ impl<'a> Entry<'a> {
 
     /// Whether the user added a sense, which makes every match a target.
     pub fn is_users(&self) -> bool {
-        self.senses.iter().any(Sense::is_users)
+        self.senses.iter().any(|sense| sense.is_users)
     }
 
     /// Its senses without those that only the extended lexicon has.
     pub fn framenet_senses(&self) -> impl Iterator<Item = &'a Sense> + Clone + use<'a> {
-        self.senses.iter().filter(|sense| sense.is_listed() || sense.is_users())
+        self.senses.iter().filter(|sense| sense.is_listed || sense.is_users)
     }
 
     fn is_in_framenet(&self) -> bool {
@@ -88,14 +75,13 @@ impl<'a> Entry<'a> {
 }
 
 /// An [`Entry`] as it is stored.
-#[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
+#[derive(Debug, Clone, Copy, Default)]
 struct StoredEntry {
     key: PoolRange,
     senses: PoolRange,
     no_frame: u16,
     /// Whether the extended lexicon has a line for it. Until then, its senses have a point each.
-    labelled: u16,
+    is_labelled: bool,
 }
 
 /// All lexical units, indexed by their words and by their names.
@@ -103,8 +89,8 @@ struct StoredEntry {
 pub struct LexiconTable {
     /// The entries' keys, and the names of units and frames.
     texts: TextPool,
-    frame_names: Cow<'static, [PoolRange]>,
-    entries: Cow<'static, [StoredEntry]>,
+    frame_names: Vec<PoolRange>,
+    entries: Vec<StoredEntry>,
     senses: Pool<Sense>,
     /// For the key of a word, the `patterns` that start with it.
     by_first_word: NameMap<PoolRange>,
@@ -155,7 +141,7 @@ impl LexiconTable {
         let Some((&first, rest)) = keys.split_first() else { return Vec::new() };
         let mut patterns = self.patterns_from(first).to_vec();
         patterns.retain(|pattern| self.further_words[pattern.rest] == *rest);
-        patterns.sort_by_key(Pattern::is_variant);
+        patterns.sort_by_key(|pattern| pattern.is_variant);
         patterns.iter().map(|pattern| pattern.entry).collect()
     }
 }

@@ -100,7 +100,7 @@ impl LexiconTable {
 
         let proposed = |Proposal { tokens, reading }: Proposal<'a>| {
             let fits = |token: usize| *sentence.tags[token].pos == *reading.entry.pos();
-            let is_users = reading.senses().any(Sense::is_users) && tokens.iter().any(fits);
+            let is_users = reading.senses().any(|sense| sense.is_users) && tokens.iter().any(fits);
             let origin = if is_users { Origin::Users } else { Origin::Proposed };
             Target { tokens: tokens.iter().collect(), senses: Senses::Extended(reading, extension), origin }
         };

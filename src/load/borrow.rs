@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use sha2::{Digest, Sha256};
 
+use super::header::Header;
 use super::tensors::Tensors;
 use crate::{Error, Result};
 
@@ -89,7 +90,8 @@ fn lender_on_disk() -> Result<&'static [u8]> {
     let path = std::env::var_os("KID_LENDER").filter(|path| !path.is_empty()).ok_or(Error::Model(problem.into()))?;
     let unusable = |cause: String| Error::Model(format!("KID_LENDER names {}: {cause}", path.display()));
     let bytes = std::fs::read(&path).map_err(|cause| unusable(cause.to_string()))?;
-    Tensors::new(&bytes).map_err(|cause| unusable(cause.to_string()))?;
+    let checked = Tensors::new(&bytes).and_then(|file| Header::read(&file)?.check_sum(&file));
+    checked.map_err(|cause| unusable(cause.to_string()))?;
     Ok(BYTES.get_or_init(|| bytes))
 }
 

@@ -50,7 +50,7 @@ fn parameters(file: &Tensors<'_>, vector_size: usize, frames: Frames<'_>) -> Res
         role: ffn(file, "kid.role", d_n, 2 * d_n)?,
         rgcn_self: rgcn("self")?,
         rgcn: [rgcn("frame_element")?, rgcn("frame_frame")?, rgcn("inter_frame")?, rgcn("intra_frame")?],
-        fkg: Fkg::new(frames.ontology, frames.own, frames.has_no_frame, node_inputs(frames, &node_rows)?)?,
+        fkg: Fkg::new(frames.catalog, frames.own, frames.has_no_frame, node_inputs(frames, &node_rows)?)?,
         bert: None,
         context: Vec::new(),
         features: features.into(),
@@ -62,16 +62,17 @@ fn parameters(file: &Tensors<'_>, vector_size: usize, frames: Frames<'_>) -> Res
 }
 
 /// See [`Fkg::inputs`].
-fn node_inputs(Frames { ontology, has_no_frame, .. }: Frames<'_>, rows: &Vocabulary) -> Result<Vec<u32>> {
+fn node_inputs(Frames { catalog, has_no_frame, .. }: Frames<'_>, rows: &Vocabulary) -> Result<Vec<u32>> {
     let row =
         |name: &str| rows.find(NameId::of(name)).ok_or_else(|| fault("kid.nodes.names", format!("lacks {name:?}")));
-    let (new_frame, new_element, frames) = (row("new frame")?, row("new element")?, ontology.frames());
+    let (new_frame, new_element) = (row("new frame")?, row("new element")?);
 
     let mut inputs = Vec::new();
-    inputs.extend(frames.iter().map(|frame| rows.find(name!["frame ", &*frame.name]).unwrap_or(new_frame)));
+    inputs.extend(catalog.frames().map(|frame| rows.find(name!["frame ", catalog.name(frame)]).unwrap_or(new_frame)));
     inputs.extend(has_no_frame.then(|| row(NO_FRAME_ROW)).transpose()?);
-    let elements = frames.iter().flat_map(|frame| &frame.elements);
-    inputs.extend(elements.map(|element| rows.find(name!["element ", &*element.name]).unwrap_or(new_element)));
+    let elements =
+        catalog.frames().flat_map(|frame| catalog.elements_of(frame)).map(|number| catalog.element(number).0);
+    inputs.extend(elements.map(|element| rows.find(name!["element ", element]).unwrap_or(new_element)));
     inputs.push(row("dummy")?);
     Ok(inputs)
 }

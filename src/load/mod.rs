@@ -5,12 +5,14 @@ mod checkpoint;
 mod front_end;
 mod header;
 pub mod hub;
+mod index;
 mod kid;
 mod layers;
 pub mod pack;
 mod segrnn;
 mod tensors;
 mod user_frames;
+mod words;
 
 use std::sync::Arc;
 
@@ -20,11 +22,13 @@ pub use front_end::FrontEnd;
 use header::{Header, Kind};
 use tensors::{Tensors, fault};
 pub use user_frames::UserFrames;
+pub use words::Words;
 
 use crate::events::UserRoles;
 use crate::framenet::FrameId;
 use crate::lexicon::Extension;
 use crate::network::calibration::Calibration;
+use crate::network::catalog::Catalog;
 use crate::network::vocabulary::{NameId, Vocabulary};
 use crate::network::{Architecture, Network};
 use crate::syntax::given::Needs;
@@ -101,26 +105,6 @@ pub struct Extras<'a> {
     pub bert: Option<&'a ModelOptions>,
 }
 
-/// An extended lexicon's file.
-#[derive(Debug, Clone)]
-pub struct Words {
-    path: std::path::PathBuf,
-    text: String,
-}
-
-impl Words {
-    /// Reads the file's text. Its lines are checked against a model's frames, when that is read.
-    pub fn read(path: &std::path::Path) -> Result<Self> {
-        let mut words = Self { path: path.into(), text: String::new() };
-        words.text = std::fs::read_to_string(path).map_err(|error| words.mistake(error))?;
-        Ok(words)
-    }
-
-    fn mistake(&self, cause: impl std::fmt::Display) -> crate::Error {
-        crate::Error::Options(format!("cannot use the lexicon {}: {cause}", self.path.display()))
-    }
-}
-
 impl Contents {
     /// Reads a whole file, and keeps nothing of it.
     pub fn read(bytes: &[u8], extras: Extras<'_>) -> Result<Self> {
@@ -142,9 +126,9 @@ impl Contents {
         let front_end::Loaded { front_end, vectors, tagger, own_frames } =
             front_end::read(&parts, prior.is_some(), extras)?;
 
-        let ontology = &front_end.ontology;
-        let extension = prior.map(|weights| Extension { no_frame: FrameId(ontology.frames().len() as u32), weights });
-        let frames = Frames { ontology, own: own_frames, has_no_frame: extension.is_some() };
+        let catalog = &front_end.catalog;
+        let extension = prior.map(|weights| Extension { no_frame: FrameId(catalog.frames().len() as u32), weights });
+        let frames = Frames { catalog, own: own_frames, has_no_frame: extension.is_some() };
         let parser = match header.kind {
             Kind::FrontEnd => None,
             Kind::Kid => Some(kid::read(file, vectors.size, frames)?),
@@ -182,7 +166,7 @@ impl Contents {
 /// The frames that a frame parser chooses among.
 #[derive(Clone, Copy)]
 struct Frames<'a> {
-    ontology: &'a crate::framenet::Ontology,
+    catalog: &'a Catalog,
     /// How many of them the model was trained with. The rest are the user's.
     own: usize,
     /// Whether "no frame" follows them.

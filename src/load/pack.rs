@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::borrow::Parts;
 use super::header::{FORMAT_VERSION, checksum};
 use super::tensors::{Tensor, Tensors};
-use super::{Contents, Extras, Words};
+use super::{Contents, Extras, Words, index};
 use crate::Result;
 use crate::lexicon::file;
 
@@ -18,7 +19,7 @@ pub struct Packed {
     pub is_extended: bool,
 }
 
-/// Checks a model, and rewrites it with its checksum, and with `words` as its extended lexicon if they are given.
+/// Checks a model, and rewrites it with its checksum and its index, and with `words` as its extended lexicon if they are given.
 pub fn pack(model: &[u8], words: Option<&Words>) -> Result<Packed> {
     Contents::read(model, Extras { words, ..Extras::default() })?;
     let old = Tensors::new(model)?;
@@ -27,8 +28,13 @@ pub fn pack(model: &[u8], words: Option<&Words>) -> Result<Packed> {
         let text: String = file::content(&words.text).flat_map(|(_, line)| [line, "\n"]).collect();
         tensors.insert("lexicon".into(), Tensor::of_bytes(text.into_bytes()));
     }
-    let bytes = write(old.settings(), &tensors);
-    Ok(Packed { is_extended: Contents::read(&bytes, Extras::default())?.front_end.is_extended, bytes })
+    tensors.retain(|name, _| !name.starts_with(index::PREFIX));
+
+    let unindexed = write(old.settings(), &tensors);
+    let (file, front_end) = (Tensors::new(&unindexed)?, Contents::read(&unindexed, Extras::default())?.front_end);
+    let index = index::write(&Parts::new(&file)?, &front_end);
+    tensors.extend(index.into_iter().map(|(name, bytes)| (name.into(), Tensor::of_bytes(bytes))));
+    Ok(Packed { bytes: write(old.settings(), &tensors), is_extended: front_end.is_extended })
 }
 
 /// A safetensors file. That format's own library writes the metadata in a random order, and so a new hash each time.

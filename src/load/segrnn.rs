@@ -3,7 +3,8 @@
 use super::layers::{bilstm, bilstms, ffn, linear, number_setting, target_layer};
 use super::tensors::{ANY, Tensors, fault};
 use super::{Frames, NO_FRAME_ROW, PipelinedTables, Tables};
-use crate::framenet::{CoreType, Ontology};
+use crate::framenet::CoreType;
+use crate::network::catalog::Catalog;
 use crate::network::fkg::element_nodes;
 use crate::network::segrnn::{MAX_SPAN, Pipelined, SegRnn};
 use crate::network::vocabulary::{NameId, Vocabulary, name};
@@ -25,7 +26,7 @@ pub(super) fn read(file: &Tensors<'_>, vector_size: usize, all: Frames<'_>) -> R
     let (features, feature_rows) = file.table("segrnn.features", ANY)?;
     let (units, unit_rows) = file.table("segrnn.units", ANY)?;
     let frames = frames(file.table("segrnn.frames", ANY)?, all)?;
-    let elements = elements(file.table("segrnn.elements", ANY)?, all.ontology);
+    let elements = elements(file.table("segrnn.elements", ANY)?, all.catalog);
 
     let (layers, hidden) = bilstms(file, "segrnn", vector_size + features.columns)?;
     let spans = bilstm(file, "segrnn.spans", 2 * hidden)?;
@@ -48,7 +49,7 @@ pub(super) fn read(file: &Tensors<'_>, vector_size: usize, all: Frames<'_>) -> R
     let segrnn = SegRnn {
         target_layer: target_layer(file, layers.len())?,
         places: file.matrix("segrnn.places", PLACES, 8 * hidden)?,
-        roles: element_nodes(all.ontology, all.has_no_frame)?,
+        roles: element_nodes(all.catalog, all.has_no_frame)?,
         frame: ffn(file, "segrnn.frame", frames.columns, target)?,
         bounds: linear(file, "segrnn.bounds", 2 * d_s, 2 * hidden)?,
         role: ffn(file, "segrnn.role", 2 * d_s + 1, target + frames.columns + elements.columns)?,
@@ -67,9 +68,9 @@ pub(super) fn read(file: &Tensors<'_>, vector_size: usize, all: Frames<'_>) -> R
 }
 
 /// The table in the order of the frames' ids.
-fn frames((table, rows): (Matrix, Vocabulary), Frames { ontology, has_no_frame, .. }: Frames<'_>) -> Result<Matrix> {
+fn frames((table, rows): (Matrix, Vocabulary), Frames { catalog, has_no_frame, .. }: Frames<'_>) -> Result<Matrix> {
     let mut data = Vec::with_capacity(table.data.len());
-    for name in ontology.frames().iter().map(|frame| &*frame.name).chain(has_no_frame.then_some(NO_FRAME_ROW)) {
+    for name in catalog.frames().map(|frame| catalog.name(frame)).chain(has_no_frame.then_some(NO_FRAME_ROW)) {
         let row = rows.find(NameId::of(name)).ok_or_else(|| fault("segrnn.frames.names", format!("lacks {name:?}")))?;
         data.extend_from_slice(table.row(row as usize));
     }
@@ -77,17 +78,17 @@ fn frames((table, rows): (Matrix, Vocabulary), Frames { ontology, has_no_frame, 
 }
 
 /// An element's vector is the sum of three rows: its own, its name's and its core type's.
-fn elements((table, rows): (Matrix, Vocabulary), ontology: &Ontology) -> Matrix {
+fn elements((table, rows): (Matrix, Vocabulary), catalog: &Catalog) -> Matrix {
     let mut data = Vec::new();
-    for frame in ontology.frames() {
-        for element in &frame.elements {
-            let kind = match element.core_type {
+    for frame in catalog.frames() {
+        for (element, core_type) in catalog.elements_of(frame).map(|number| catalog.element(number)) {
+            let kind = match core_type {
                 CoreType::Core => "type Core",
                 CoreType::CoreUnexpressed => "type Core-Unexpressed",
                 CoreType::Peripheral => "type Peripheral",
                 CoreType::ExtraThematic => "type Extra-Thematic",
             };
-            let names = [name![&*frame.name, " ", &*element.name], NameId::of(&element.name), NameId::of(kind)];
+            let names = [name![catalog.name(frame), " ", element], NameId::of(element), NameId::of(kind)];
             let [a, b, c] = names.map(|name| table.row(rows.row(name) as usize));
             data.extend(a.iter().zip(b).zip(c).map(|((a, b), c)| a + b + c));
         }

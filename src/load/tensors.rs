@@ -114,6 +114,12 @@ impl<'a> Tensors<'a> {
         Ok(self.tensor(name)?.1)
     }
 
+    /// A tensor as it is stored, if there is one and the file is in the program itself.
+    pub fn lasting(&self, name: &str) -> Option<&'static [u8]> {
+        let (start, end) = self.header.info(name)?.data_offsets;
+        Some(&self.lasting?[start..end])
+    }
+
     fn shaped(&self, name: &str, shape: &[usize]) -> Result<(&TensorInfo, &'a [u8])> {
         let (info, bytes) = self.tensor(name)?;
         let fits = |(&found, &wanted): (&usize, &usize)| found == wanted || (wanted == ANY && found > 0);
@@ -165,12 +171,12 @@ impl<'a> Tensors<'a> {
 
     /// A matrix of int8 that outlives the file, and its width.
     pub fn int8(&self, name: &str, rows: usize) -> Result<(Cow<'static, [i8]>, usize)> {
-        let (TensorInfo { dtype, shape, data_offsets: (start, end) }, bytes) = self.shaped(name, &[rows, ANY])?;
+        let (TensorInfo { dtype, shape, .. }, bytes) = self.shaped(name, &[rows, ANY])?;
         if *dtype != Dtype::I8 {
             return Err(fault(name, format!("has the type {dtype}, not I8")));
         }
-        let numbers = match self.lasting {
-            Some(data) => Cow::Borrowed(bytemuck::cast_slice(&data[*start..*end])),
+        let numbers = match self.lasting(name) {
+            Some(bytes) => Cow::Borrowed(bytemuck::cast_slice(bytes)),
             None => Cow::Owned(bytemuck::cast_slice(bytes).to_vec()),
         };
         Ok((numbers, shape[1]))

@@ -2,16 +2,13 @@
 
 use std::ops::Range;
 
+use super::catalog::Catalog;
 use super::csr::Csr;
-use crate::framenet::{FrameId, Ontology};
+use crate::framenet::FrameId;
 use crate::{Error, Result};
 
 /// The FKG's relations: frame-FE, frame-frame, inter-frame FE-FE and intra-frame FE-FE, in this order.
 pub const RELATIONS: usize = 4;
-const FRAME_ELEMENT: usize = 0;
-const FRAME_FRAME: usize = 1;
-const INTER_FRAME: usize = 2;
-const INTRA_FRAME: usize = 3;
 
 /// The most elements that a frame may have.
 pub const MAX_ELEMENTS: usize = 32;
@@ -29,17 +26,19 @@ pub struct Fkg {
 
 /// Numbers all elements, frame by frame, after the frames: frame `f` has `nodes[f]..nodes[f + 1]`.
 /// "No frame" is one more frame, with no elements.
-pub(crate) fn element_nodes(ontology: &Ontology, has_no_frame: bool) -> Result<Vec<u32>> {
-    let frames = ontology.frames();
-    if frames.is_empty() {
+pub(crate) fn element_nodes(catalog: &Catalog, has_no_frame: bool) -> Result<Vec<u32>> {
+    if catalog.frames().len() == 0 {
         return Err(Error::Model("its ontology has no frames".into()));
     }
-    let mut nodes = vec![frames.len() as u32 + u32::from(has_no_frame)];
-    for frame in frames {
-        if frame.elements.len() > MAX_ELEMENTS {
-            return Err(Error::Model(format!("its ontology gives {} over {MAX_ELEMENTS} elements", frame.name)));
+    let mut nodes = vec![catalog.frames().len() as u32 + u32::from(has_no_frame)];
+    for frame in catalog.frames() {
+        if catalog.elements_of(frame).len() > MAX_ELEMENTS {
+            return Err(Error::Model(format!(
+                "its ontology gives {} over {MAX_ELEMENTS} elements",
+                catalog.name(frame)
+            )));
         }
-        nodes.push(nodes[nodes.len() - 1] + frame.elements.len() as u32);
+        nodes.push(nodes[0] + catalog.elements_of(frame).end);
     }
     nodes.extend(nodes.last().copied().filter(|_| has_no_frame));
     Ok(nodes)
@@ -48,36 +47,25 @@ pub(crate) fn element_nodes(ontology: &Ontology, has_no_frame: bool) -> Result<V
 impl Fkg {
     /// Builds the graph. The frames from `own_frames` on are the user's: they hear from the model's own nodes, which
     /// do not hear back, and so keep their trained vectors.
-    pub fn new(ontology: &Ontology, own_frames: usize, has_no_frame: bool, inputs: Vec<u32>) -> Result<Self> {
-        let frames = ontology.frames();
-        let elements = element_nodes(ontology, has_no_frame)?;
+    pub fn new(catalog: &Catalog, own_frames: usize, has_no_frame: bool, inputs: Vec<u32>) -> Result<Self> {
+        let elements = element_nodes(catalog, has_no_frame)?;
+        let node = |element: u32| elements[0] + element;
+        let nodes = |links: &[(u32, u32)]| links.iter().map(|&(a, b)| (node(a), node(b))).collect::<Vec<_>>();
+        let own = |frame: FrameId| catalog.elements_of(frame).map(move |element| (frame.0, node(element)));
+        let links: [_; RELATIONS] = [
+            catalog.frames().flat_map(own).collect(),
+            catalog.frame_links.clone(),
+            nodes(&catalog.mappings),
+            nodes(&catalog.mentions),
+        ];
 
-        let is_users =
-            |node: u32| (own_frames..frames.len()).contains(&(node as usize)) || node >= elements[own_frames];
-        let mut edges: [Vec<(u32, u32)>; RELATIONS] = Default::default();
-        let mut link = |relation: usize, a: u32, b: u32| {
-            edges[relation].extend([(a, b), (b, a)].into_iter().filter(|&(to, from)| is_users(to) || !is_users(from)));
-        };
-        let node = |frame: FrameId, element: &str| {
-            ontology.frame(frame).element(element).map(|position| elements[frame.index()] + position as u32)
-        };
-        for (id, frame) in (0..).map(FrameId).zip(frames) {
-            for (own, element) in (elements[id.index()]..).zip(&frame.elements) {
-                link(FRAME_ELEMENT, id.0, own);
-                element
-                    .mentions
-                    .iter()
-                    .filter_map(|name| node(id, name))
-                    .for_each(|other| link(INTRA_FRAME, own, other));
-            }
-        }
-        for relation in ontology.relations() {
-            let (parent, child) = (ontology.require(&relation.parent)?, ontology.require(&relation.child)?);
-            link(FRAME_FRAME, parent.0, child.0);
-            let pairs = relation.mappings.iter().filter_map(|(a, b)| node(parent, a).zip(node(child, b)));
-            pairs.for_each(|(a, b)| link(INTER_FRAME, a, b));
-        }
-        Ok(Self { relations: edges.map(|edges| Csr::from_edges(inputs.len(), edges)), inputs, elements })
+        let is_users = |node: u32| (own_frames as u32..elements[0]).contains(&node) || node >= elements[own_frames];
+        let relations = links.map(|links| {
+            let (both_ways, mut graph) = (links.iter().flat_map(|&(a, b)| [(a, b), (b, a)]), Csr::default());
+            graph.append(inputs.len(), both_ways.filter(|&(to, from)| is_users(to) || !is_users(from)));
+            graph
+        });
+        Ok(Self { inputs, elements, relations })
     }
 
     /// How many frames there are.

@@ -4,6 +4,7 @@
 pub mod batch;
 pub mod bert;
 pub mod calibration;
+pub mod catalog;
 pub mod csr;
 pub mod fkg;
 mod kid;

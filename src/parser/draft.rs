@@ -12,6 +12,8 @@ use crate::{GivenTarget, Input, MAX_SENTENCE_TOKENS, Result, Sentence, Token, To
 /// A sentence with its text and tokens, whose syntax and frames are still to be filled in.
 pub(super) struct Draft<'a> {
     pub sentence: Sentence,
+    /// Its place among the sentences of the call.
+    pub number: usize,
     /// What the caller knew already.
     pub given: Option<&'a Tokenized>,
     /// What the model needs of that, read and checked.
@@ -38,7 +40,7 @@ impl<'a> Draft<'a> {
             Input::Tokens(given) => {
                 given.check()?;
                 for frame in given.targets.iter().flatten().filter_map(|target| target.frame.as_deref()) {
-                    model.front_end.ontology.require(frame)?;
+                    model.front_end.require(frame)?;
                 }
                 drafts.push(Self::join(given));
             }
@@ -64,7 +66,7 @@ impl<'a> Draft<'a> {
             tokens: tokens.iter().map(token).collect(),
             frames: Vec::new(),
         };
-        Self { sentence, given: None, syntax: GivenSyntax::default() }
+        Self { sentence, number: 0, given: None, syntax: GivenSyntax::default() }
     }
 
     fn join(given: &'a Tokenized) -> Self {
@@ -73,7 +75,12 @@ impl<'a> Draft<'a> {
             Some(Token { start, end: start + word.len(), ..Token::default() })
         });
         let sentence = Sentence { text: given.tokens.join(" "), tokens: tokens.collect(), ..Sentence::default() };
-        Self { sentence, given: Some(given), syntax: GivenSyntax::default() }
+        Self { sentence, number: 0, given: Some(given), syntax: GivenSyntax::default() }
+    }
+
+    /// A sentence that came with tags and heads skips that network.
+    pub fn needs_tagger(&self) -> bool {
+        self.given.is_none_or(|given| given.pos.is_none() || given.heads.is_none())
     }
 
     /// The targets that the caller gave, if any.

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use super::seam::{Outcome, Pending};
 use crate::framenet::{CoreType, FrameId};
-use crate::lexicon::{Origin, Target};
+use crate::lexicon::Origin;
 use crate::load::{Contents, FrameParser};
-use crate::network::batch::{Decision, Step};
+use crate::network::batch::Step;
 use crate::network::calibration::Scores;
 use crate::syntax::Analysis;
-use crate::{Element, Error, Frame, Result, Sentence};
+use crate::{Element, Error, Frame, Result, Sentence, Target};
 
 /// A frame that has yet to hold its own against those that overlap it, and to pass the caller's filters.
 pub(super) struct Found {
@@ -26,15 +27,15 @@ pub(super) struct Namer<'a> {
 }
 
 impl Namer<'_> {
-    /// The frame that a target evokes, if any. The decision counts tokens from the start of `window`.
-    pub fn frame(&self, target: &Target<'_>, window: &Range<usize>, decision: &Decision) -> Result<Option<Found>> {
+    /// The frame that a target evokes, if any.
+    pub fn frame(&self, Pending { window, target, outcome, .. }: Pending<'_>, steps: &[Step]) -> Result<Option<Found>> {
         let calibration = &self.parser.calibration;
         let scores = match target.origin {
             Origin::Given(_) | Origin::Users => calibration.plain(),
             Origin::Filter(sum) => calibration.filtered(sum),
             Origin::Proposed => calibration.against_no_frame(),
         };
-        let (id, score) = (decision.frame, scores.frame(decision.probability));
+        let (id, score) = (outcome.frame, scores.frame(outcome.probability));
         let overflow = || Error::Model("the model's numbers overflowed; its file is damaged".into());
         if score.is_nan() {
             return Err(overflow());
@@ -44,8 +45,8 @@ impl Namer<'_> {
         }
 
         let roles = self.model.network.roles_of(id);
-        let steps = decision.steps().iter().filter(|step| roles.contains(&step.role));
-        let element = |step: &Step| self.element(decision, step, step.role - roles.start, window.start, scores);
+        let steps = steps.iter().filter(|step| roles.contains(&step.role));
+        let element = |step: &Step| self.element(&outcome, step, step.role - roles.start, window.start, scores);
         let mut elements: Vec<_> = steps.map(element).collect();
         elements.sort_by_key(|element| element.span.start);
         if elements.iter().any(|element| element.score.is_nan()) {
@@ -55,11 +56,11 @@ impl Namer<'_> {
         let (front_end, tokens, sense) = (&self.model.front_end, &target.tokens, target.sense(id));
         let (start, end, text) = self.phrase(tokens[0]..tokens[tokens.len() - 1] + 1);
         let frame = Frame {
-            name: front_end.ontology.frame(id).name.clone(),
+            name: front_end.catalog.name(id).into(),
             lu: sense.map_or_else(|| self.spelled_unit(tokens), |sense| front_end.lexicon.unit_name(sense).into()),
-            listed: sense.is_some_and(|sense| sense.frame == id && sense.is_listed()),
+            listed: sense.is_some_and(|sense| sense.frame == id && sense.is_listed),
             score,
-            target: crate::Target { tokens: tokens.clone(), start, end, text },
+            target: Target { tokens: target.tokens, start, end, text },
             elements,
             ..Frame::default()
         };
@@ -67,14 +68,15 @@ impl Namer<'_> {
     }
 
     /// A step whose role is the frame's element of this `number`, in a window that starts at the token `offset`.
-    fn element(&self, decision: &Decision, step: &Step, number: u32, offset: usize, scores: Scores) -> Element {
-        let role = &self.model.front_end.ontology.frame(decision.frame).elements[number as usize];
+    fn element(&self, outcome: &Outcome, step: &Step, number: u32, offset: usize, scores: Scores) -> Element {
+        let catalog = &self.model.front_end.catalog;
+        let (name, core_type) = catalog.element(catalog.elements_of(outcome.frame).start + number);
         let span = offset + step.start as usize..offset + step.end as usize + 1;
         let (start, end, text) = self.phrase(span.clone());
-        let probability = decision.probability * step.start_probability * step.end_probability * step.role_probability;
+        let probability = outcome.probability * step.start_probability * step.end_probability * step.role_probability;
         Element {
-            name: role.name.clone(),
-            core: matches!(role.core_type, CoreType::Core | CoreType::CoreUnexpressed),
+            name: name.into(),
+            core: matches!(core_type, CoreType::Core | CoreType::CoreUnexpressed),
             macrorole: None,
             score: scores.element(probability),
             head: self.syntax.tree.main_word(span.clone(), &self.syntax.tags),

@@ -5,6 +5,7 @@ mod draft;
 mod frames;
 mod model;
 mod rows;
+mod seam;
 mod selection;
 mod self_check;
 mod stages;
@@ -115,6 +116,7 @@ impl Parser {
 
         // Sentences of like length make the best batches, and long ones first keep all threads busy to the end.
         let mut drafts: Vec<_> = records.iter_mut().flatten().flatten().filter(|draft| draft.length() > 0).collect();
+        drafts.iter_mut().enumerate().for_each(|(number, draft)| draft.number = number);
         drafts.sort_by_cached_key(|draft| std::cmp::Reverse(draft.length()));
         self.complete(&mut drafts, deadline)?;
 

@@ -46,8 +46,7 @@ impl Selection {
     /// Whether some tagging of these words could give a wanted frame a target. If not, no network need see them.
     pub fn may_occur_in(&self, words: &[&Word], model: &Contents, cache: &WordCache) -> bool {
         let is_extended = self.extension(model).is_some();
-        let is_wanted =
-            |sense: &Sense| self.wants(sense.frame) && (is_extended || sense.is_listed() || sense.is_users());
+        let is_wanted = |sense: &Sense| self.wants(sense.frame) && (is_extended || sense.is_listed || sense.is_users);
         self.only.is_none() || model.front_end.lexicon.may_evoke(words, cache, is_wanted)
     }
 
@@ -98,7 +97,7 @@ pub(super) fn checked_score(what: &str, score: f32) -> Result<f32> {
 
 /// The frame of this name. A word in its place is an error that names the word's frames.
 fn named_frame(model: &Model, name: &str) -> Result<FrameId> {
-    model.ontology().require(name).map_err(|error| {
+    model.contents().front_end.require(name).map_err(|error| {
         let mut frames: Vec<_> = model.senses(name).iter().map(|(_, id)| &*model.ontology().frame(*id).name).collect();
         frames.sort_unstable();
         frames.dedup();

@@ -39,8 +39,7 @@ pub fn spans<N: Name>(sentence: &Analysis<'_>, window: Range<usize>, longest_spa
         let describe = |span: Range<usize>| {
             let outgoing = span.clone().filter(|&token| heads[token].is_none_or(|head| !span.contains(&head)));
             let node = outgoing.clone().min_by_key(|&token| sentence.tree.depth(token)).unwrap_or(span.start);
-            let features =
-                [name!["label=", &*labels[node]], name!["out=", itoa::Buffer::new().format(outgoing.count())]];
+            let features = [name!["label=", &*labels[node]], name!["out=", &*outgoing.count().to_string()]];
             SpanNames { node: node - window.start, features }
         };
         spans.map(describe).collect()

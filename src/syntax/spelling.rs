@@ -103,7 +103,13 @@ pub fn fold(lower: &str) -> Cow<'_, str> {
     ];
     let plain: Cow<'_, str> =
         if lower.is_ascii() { lower.into() } else { lower.nfd().filter(|&c| !is_combining_mark(c)).collect() };
+    // A bit for each letter, by which most rules are ruled out at once.
+    let letters = |text: &str| text.bytes().fold(0_u32, |bits, byte| bits | 1 << (byte % 32));
+    let own_letters = letters(&plain);
     for (british, american, stem_length, endings) in RULES {
+        if letters(british) & !own_letters != 0 {
+            continue;
+        }
         // Searching bytes for so short a piece is several times faster than setting up a string search.
         let found =
             plain.as_bytes().windows(british.len()).rposition(|piece| piece.iter().copied().eq(british.bytes()));

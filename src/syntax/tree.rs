@@ -1,5 +1,6 @@
 //! Dependency trees: repairing the tagger's heads, and measuring the way between tokens.
 
+use std::hint::select_unpredictable;
 use std::iter::successors;
 use std::ops::Range;
 
@@ -88,10 +89,9 @@ impl Tree {
             places[token] = 4 * up.min(FAR.into()) as u8;
         }
         for &token in &self.top_down {
-            if places[token] == UNKNOWN {
-                let one_down = |place: u8| place + u8::from(place % 4 < FAR);
-                places[token] = self.heads[token].map_or(4 * FAR + FAR, |head| one_down(places[head]));
-            }
+            let one_down = |place: u8| place + u8::from(place % 4 < FAR);
+            let below_head = self.heads[token].map_or(4 * FAR + FAR, |head| one_down(places[head]));
+            places[token] = select_unpredictable(places[token] == UNKNOWN, below_head, places[token]);
         }
         places[target[0]..].iter_mut().for_each(|place| *place += 32);
         target.iter().for_each(|&token| places[token] = 16 + places[token] % 16);

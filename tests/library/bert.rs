@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kid::backend::synthetic::Random;
 use kid::backend::{Pieces, reference, verify};
@@ -141,6 +142,22 @@ fn the_names_of_older_checkpoints_are_read_too() {
     let files =
         Files::with_weights(|all| *all = all.drain().map(|(n, t)| (format!("bert.{}", older(&n)), t)).collect());
     assert!(deviation(&files.write(|_, _| ()), &expected().adapted) < 2e-5);
+}
+
+#[test]
+fn a_stop_reaches_between_berts_layers_and_spoils_no_later_call() {
+    let input = [with_targets(Tokenized::new(["He", "got", "it"]), [GivenTarget::new([1])])];
+    let questions = |model: &Model, stop_at: usize| {
+        let (mut parser, asked) = (model.parser(Options::default()).unwrap(), AtomicUsize::new(1));
+        let outcome = parser.parse_batch_until(&input, &|| asked.fetch_add(1, Ordering::Relaxed) == stop_at);
+        (asked.into_inner() - 1, outcome, parser.parse_batch(&input))
+    };
+    for device in [Device::Cpu, Device::Reference] {
+        let model = open(&sound(), (device, Precision::F32)).unwrap();
+        let (count, whole, _) = questions(&model, 0);
+        assert!(count > questions(&super::tiny(), 0).0, "{device}");
+        assert_eq!(questions(&model, count), (count, Err(Error::Deadline), whole));
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use kid::{Error, Frame, GivenTarget, Input, Lexicon, Model, ModelOptions, Option
 use safetensors::Dtype;
 
 use super::model_file::edited_from;
-use super::version_2::{packed, sample};
+use super::version_2::{packed, sample, sign};
 use super::{annotated, on_cpu, tiny, with_targets};
 
 /// A tiny model with `lexicon.txt`, a row for "no frame", and this cut.
@@ -20,17 +20,10 @@ fn extended(file: &str, cut: f32) -> Vec<u8> {
         names.extend(b"no frame\n");
         shape[0] = names.len();
         tensors.insert(format!("{network}.lexicon_prior"), numbers(&[100.0, 0.0, 0.0]));
-        // Such a file has neither a checksum nor room for more numbers.
-        metadata.insert("format_version".into(), "1".into());
-    });
-    let new = kid::load::pack::pack(&new, None).unwrap().bytes;
-    edited_from(&new, |tensors, metadata| {
         tensors.insert(format!("{network}.calibration"), numbers(&[1.0, 0.0, 1.0, 0.0, 1.0, 0.0, 1.0, 0.0, cut]));
-        let mut in_order: Vec<_> = tensors.iter().collect();
-        in_order.sort_by_key(|(name, _)| name.as_bytes());
-        let all: Vec<u8> = in_order.iter().flat_map(|(name, tensor)| [name.as_bytes(), &tensor.2].concat()).collect();
-        metadata.insert("checksum".into(), format!("{:08x}", crc32fast::hash(&all)));
-    })
+        sign(tensors, metadata);
+    });
+    kid::load::pack::pack(&new, None).unwrap().bytes
 }
 
 fn parser_with(options: ModelOptions) -> kid::Result<Parser> {

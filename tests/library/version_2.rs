@@ -6,7 +6,7 @@ use kid::load::Words;
 use kid::load::pack::pack;
 use kid::{Error, Input, Model, Options, Sentence};
 
-use super::model_file::{assert_refused, edited_from};
+use super::model_file::{Metadata, Tensors, assert_refused, edited_from};
 use super::{annotated, on_cpu, tiny, tiny_path};
 
 pub fn sample(name: &str) -> PathBuf {
@@ -15,6 +15,14 @@ pub fn sample(name: &str) -> PathBuf {
 
 pub fn packed(model: &[u8], words: &Path) -> kid::Result<Vec<u8>> {
     Ok(pack(model, Some(&Words::read(words)?))?.bytes)
+}
+
+/// Gives edited tensors their checksum, as the format's description has it.
+pub fn sign(tensors: &Tensors, metadata: &mut Metadata) {
+    let mut in_order: Vec<_> = tensors.iter().collect();
+    in_order.sort_by_key(|(name, _)| name.as_bytes());
+    let all: Vec<u8> = in_order.iter().flat_map(|(name, tensor)| [name.as_bytes(), &tensor.2].concat()).collect();
+    metadata.insert("checksum".into(), format!("{:08x}", crc32fast::hash(&all)));
 }
 
 fn tiny_packed() -> Vec<u8> {
@@ -52,6 +60,26 @@ fn a_changed_byte_or_a_missing_checksum_is_refused() {
 }
 
 #[test]
+fn an_index_changes_no_answer_and_a_damaged_one_never_panics() {
+    let indexed = pack(&std::fs::read(sample("v2-extended.safetensors")).unwrap(), None).unwrap().bytes;
+    let with = |edit: &dyn Fn(&mut Tensors)| {
+        let bytes = edited_from(&indexed, |tensors, metadata| {
+            edit(tensors);
+            sign(tensors, metadata);
+        });
+        Model::from_bytes(&bytes, on_cpu())
+    };
+    let plain = with(&|tensors| tensors.retain(|name, _| !name.starts_with("index."))).unwrap();
+    assert_eq!(parse(&with(&|_| ()).unwrap()), parse(&plain));
+
+    let length =
+        safetensors::SafeTensors::deserialize(&indexed).unwrap().tensor("index.1.extended").unwrap().data().len();
+    let spoil = |at: usize| with(&|tensors| tensors.get_mut("index.1.extended").unwrap().2[at] ^= 0x55);
+    let refused = (0..length).step_by(5).filter(|&at| spoil(at).map(|model| parse(&model)).is_err()).count();
+    assert!(refused > length / 50, "{refused} of {length}");
+}
+
+#[test]
 fn the_sample_of_version_2_opens() {
     let model = Model::open_with(sample("v2-extended.safetensors"), on_cpu()).unwrap();
     assert_eq!(parse(&model)[0].frames.last().unwrap().lu, "surge.v");
@@ -76,6 +104,11 @@ fn a_mistake_in_a_lexicon_names_its_line() {
 
 #[test]
 #[cfg(feature = "bundled-model")]
-fn the_bundled_file_passes_the_checks_that_a_start_skips() {
-    Model::open_with(concat!(env!("CARGO_MANIFEST_DIR"), "/weights/kid.safetensors"), on_cpu()).unwrap();
+fn the_bundled_file_passes_the_checks_that_a_start_skips_and_its_index_is_current() {
+    let bytes = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/weights/kid.safetensors")).unwrap();
+    let fresh = pack(&bytes, None).unwrap().bytes;
+    let [old, new] = [&bytes, &fresh].map(|bytes| safetensors::SafeTensors::deserialize(bytes).unwrap());
+    for (name, tensor) in old.tensors() {
+        assert!(new.tensor(&name).is_ok_and(|new| new == tensor), "{name} is stale; run kid-infer pack");
+    }
 }

@@ -2,7 +2,6 @@
 
 use std::ffi::c_char;
 
-use kid::formats::record::Record;
 use kid::{Error, GivenTarget, Input, Tokenized};
 use serde_json::value::RawValue;
 
@@ -125,7 +124,7 @@ pub unsafe extern "C" fn kid_batch_add_json(
     guard(error, || {
         let batch = required(batch, "batch")?;
         // SAFETY: the caller follows the header's rules.
-        match unsafe { borrow::text(json, length, "json") }.map(|json| Record::from_json(&json)) {
+        match unsafe { borrow::text(json, length, "json") }.map(|json| kid::json::read(&json)) {
             Ok(record) => batch.add(record.id, record.input.map_err(kid_error::from)),
             Err(error) => batch.add(None, Err(error)),
         }

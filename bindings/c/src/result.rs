@@ -6,7 +6,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 
 use kid::Sentence;
-use kid::formats::write::{Record, Writer};
 
 use crate::batch::Slot;
 use crate::borrow::kid_string;
@@ -140,13 +139,13 @@ impl kid_result {
     }
 
     fn json_lines(&self) -> CString {
-        let (writer, mut lines) = (Writer { syntax: self.syntax, ..Writer::default() }, Vec::new());
+        let mut lines = Vec::new();
         for (number, (Slot { id, error }, sentences)) in (1_usize..).zip(&self.records) {
             let number = serde_json::value::to_raw_value(&number).ok();
-            let record = Record { id: id.as_deref().or(number.as_deref()), ..Record::default() };
+            let id = id.as_deref().or(number.as_deref());
             match error {
-                Some(kid_error { message, .. }) => writer.error(&mut lines, &record, &message.to_string_lossy()),
-                None => writer.record(&mut lines, &record, &self.sentences[sentences.clone()]),
+                Some(kid_error { message, .. }) => kid::json::write_error(&mut lines, id, &message.to_string_lossy()),
+                None => kid::json::write(&mut lines, id, &self.sentences[sentences.clone()], self.syntax),
             }
         }
         // JSON has no raw NUL.

@@ -4,8 +4,6 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use kid::formats::record::Record;
-use kid::formats::write::{self, Writer};
 use kid::{Input, Model, ModelOptions, Options, Parser, Progress, Sentence};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
@@ -100,7 +98,7 @@ fn interruptible_bar(signals: Arc<Signals>) -> Progress {
 
 fn answers(parser: &mut Parser, records: Vec<(String, bool)>, signals: &Signals) -> kid::Result<Vec<Answer>> {
     let read =
-        |(text, is_json): (String, bool)| if is_json { Record::from_json(&text).input } else { Ok(Input::Text(text)) };
+        |(text, is_json): (String, bool)| if is_json { kid::json::read(&text).input } else { Ok(Input::Text(text)) };
     let mut inputs = Vec::new();
     let places: Vec<_> = records.into_iter().map(|record| read(record).map(|input| inputs.push(input))).collect();
     let mut parsed = parser.parse_batch_until(&inputs, &|| signals.raised())?.into_iter();
@@ -111,7 +109,7 @@ fn answer(parsed: kid::Result<Vec<Sentence>>) -> Answer {
     match parsed {
         Ok(sentences) => {
             let mut lines = Vec::new();
-            Writer { syntax: true, ..Writer::default() }.record(&mut lines, &write::Record::default(), &sentences);
+            kid::json::write(&mut lines, None, &sentences, true);
             Answer::Lines(lines)
         }
         Err(error) => Answer::Bad(error.to_string()),

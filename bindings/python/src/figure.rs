@@ -1,7 +1,6 @@
 //! Draws Python's sentences with the library's HTML writer. They hold no Rust object, so that they pickle plainly, and
 //! what the writer needs of them is read back here.
 
-use kid::formats::write::html::fragment;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -41,7 +40,7 @@ struct Element {
 pub fn html(py: Python<'_>, sentences: Vec<Sentence>) -> PyResult<String> {
     let sentences: Option<Vec<_>> = sentences.into_iter().map(sentence).collect();
     let sentences = sentences.ok_or_else(|| PyValueError::new_err("a sentence has an offset or index out of range"))?;
-    released(py, || Ok(fragment(&sentences)))
+    released(py, || Ok(kid::html_fragment(&sentences)))
 }
 
 /// `None` if the caller has changed it so that its parts no longer fit together.

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::kernels::{Arithmetic, Attention, Dense, Norm, Quantised, Rows, add_scaled, gelu, padded};
 use super::simd::Isa;
 use crate::Result;
-use crate::backend::{MAX_TOKEN_PIECES, Pieces};
+use crate::backend::{Check, MAX_TOKEN_PIECES, Pieces};
 use crate::network::bert::{self, Shape};
 use crate::network::{Linear, Matrix};
 
@@ -97,7 +97,14 @@ impl Bert {
     }
 
     /// Replaces `contexts` with a row for each token. The first `kept` tokens are a sentence that it ends with already.
-    pub fn apply(&self, pieces: &Pieces, kept: usize, contexts: &mut Rows, buffers: &mut Buffers) {
+    pub fn apply(
+        &self,
+        pieces: &Pieces,
+        kept: usize,
+        contexts: &mut Rows,
+        buffers: &mut Buffers,
+        check: Check<'_>,
+    ) -> Result<()> {
         let (tokens, width) = (pieces.tokens.len(), padded(self.shape.width));
         let old = contexts.all_mut();
         old.copy_within(old.len() - kept * width.., 0);
@@ -109,17 +116,25 @@ impl Bert {
             let limit = pieces.of_window(windows.start).start + GROUP_PIECES;
             let fitting = windows.clone().take_while(|&window| pieces.of_window(window).end <= limit).count();
             let end = windows.start + fitting.max(1);
-            self.run(pieces, windows.start..end, contexts, buffers);
+            self.run(pieces, windows.start..end, contexts, buffers, check)?;
             windows.start = end;
         }
         for token in kept..tokens {
             let affine = self.centre.iter().zip(&self.scale);
             contexts[token].iter_mut().zip(affine).for_each(|(x, (centre, scale))| *x = (*x - centre) * scale);
         }
+        Ok(())
     }
 
     /// Adds each layer's share to the contexts of the tokens of one group of `windows`.
-    fn run(&self, pieces: &Pieces, windows: Range<usize>, contexts: &mut Rows, buffers: &mut Buffers) {
+    fn run(
+        &self,
+        pieces: &Pieces,
+        windows: Range<usize>,
+        contexts: &mut Rows,
+        buffers: &mut Buffers,
+        check: Check<'_>,
+    ) -> Result<()> {
         let Buffers { states, wide, attended, terms, attention, quantised } = buffers;
         let Shape { width, heads, .. } = self.shape;
         let (first, last) = (pieces.of_window(windows.start).start, windows.end - 1);
@@ -134,6 +149,7 @@ impl Bert {
         }
 
         for (layer, share) in self.layers.iter().zip(&self.mix) {
+            check()?;
             layer.projections.apply(states, wide, quantised);
             attended.reshape(count, layer.attended.inputs());
             for window in windows.clone() {
@@ -153,6 +169,7 @@ impl Bert {
                     .for_each(|row| add_scaled(self.isa, &mut contexts[token], share / own.len() as f32, &states[row]));
             }
         }
+        Ok(())
     }
 
     /// Grows the buffers to what so many tokens need, however many pieces each has.

@@ -28,7 +28,7 @@ pub use simd::Isa;
 use tagger::Tagger;
 pub use workspace::Workspace;
 
-use super::{Batch, Decision, Engine, Limits, Pieces, Tagged, Tokens, Worker};
+use super::{Batch, Check, Decision, Engine, Limits, Pieces, Tagged, Tokens, Worker};
 use crate::network::Network;
 use crate::{Error, Precision, Result};
 
@@ -83,6 +83,10 @@ impl Worker for CpuWorker {
     }
 
     fn parse(&mut self, batch: &Batch, out: &mut Vec<Decision>) -> Result<()> {
+        self.parse_until(batch, out, &|| Ok(()))
+    }
+
+    fn parse_until(&mut self, batch: &Batch, out: &mut Vec<Decision>, check: Check<'_>) -> Result<()> {
         if let Some(segrnn) = &self.cpu.segrnn {
             segrnn.parse(batch, &mut self.space, out);
             return Ok(());
@@ -92,7 +96,7 @@ impl Worker for CpuWorker {
         if let Some(bert) = &self.cpu.bert {
             let (Workspace { contexts, bert: buffers, .. }, first) = (&mut self.space, batch.tokens.sentence(0).len());
             let kept = if batch.continued && contexts.count() >= first { first } else { 0 };
-            bert.apply(&batch.pieces, kept, contexts, buffers);
+            bert.apply(&batch.pieces, kept, contexts, buffers, check)?;
         }
         encoder.bilstm(batch, &mut self.space);
         encoder.gcn(batch, &mut self.space);
@@ -103,7 +107,7 @@ impl Worker for CpuWorker {
     fn contexts(&mut self, pieces: &Pieces, out: &mut Vec<f32>) -> Result<()> {
         let bert = self.cpu.bert.as_ref().ok_or_else(|| Error::Model("this model has no BERT".into()))?;
         let Workspace { contexts, bert: buffers, .. } = &mut self.space;
-        bert.apply(pieces, 0, contexts, buffers);
+        bert.apply(pieces, 0, contexts, buffers, &|| Ok(()))?;
         out.clear();
         (0..contexts.count()).for_each(|token| out.extend_from_slice(&contexts[token][..bert.width()]));
         Ok(())

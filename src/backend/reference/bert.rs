@@ -4,17 +4,22 @@ use std::f32::consts::FRAC_1_SQRT_2;
 
 use super::layers::{Vector, add, add_scaled, dot, linear, softmax};
 use crate::Result;
-use crate::backend::Pieces;
+use crate::backend::{Check, Pieces};
 use crate::network::bert::{Bert, EPSILON, Layer, Norm};
 
 /// Each token's context. All windows go through a layer before the next is read, so that only one is in memory.
 pub fn contexts(bert: &Bert, pieces: &Pieces) -> Result<Vec<Vector>> {
+    contexts_until(bert, pieces, &|| Ok(()))
+}
+
+/// The same, with a `check` before each piece of each layer.
+pub(super) fn contexts_until(bert: &Bert, pieces: &Pieces, check: Check<'_>) -> Result<Vec<Vector>> {
     let zeros = vec![0.0; bert.shape.width];
     let mut windows = embed(bert, pieces)?;
     let mut mixed = vec![zeros.clone(); pieces.ids.len()];
     for (depth, &share) in bert.mix.iter().enumerate() {
         let layer = bert.layer(depth)?;
-        windows = windows.iter().map(|x| transform(&layer, bert.shape.heads, x)).collect();
+        windows = windows.iter().map(|x| transform(&layer, bert.shape.heads, x, check)).collect::<Result<_>>()?;
         mixed = mixed.into_iter().zip(windows.iter().flatten()).map(|(sum, x)| add_scaled(sum, share, x)).collect();
     }
     let context = |token: usize| {
@@ -36,14 +41,15 @@ fn embed(bert: &Bert, pieces: &Pieces) -> Result<Vec<Vec<Vector>>> {
 }
 
 /// One layer over one window.
-fn transform(layer: &Layer, heads: usize, inputs: &[Vector]) -> Vec<Vector> {
+fn transform(layer: &Layer, heads: usize, inputs: &[Vector], check: Check<'_>) -> Result<Vec<Vector>> {
     let keys: Vec<_> = inputs.iter().map(|x| linear(&layer.key, x)).collect();
     let values: Vec<_> = inputs.iter().map(|x| linear(&layer.value, x)).collect();
     let piece = |x: &Vector| {
+        check()?;
         let attended = attend(&linear(&layer.query, x), &keys, &values, heads);
         let x = norm(&layer.attended_norm, &add(linear(&layer.attended, &attended), x));
         let inner = gelu(linear(&layer.intermediate, &x));
-        norm(&layer.output_norm, &add(linear(&layer.output, &inner), &x))
+        Ok(norm(&layer.output_norm, &add(linear(&layer.output, &inner), &x)))
     };
     inputs.iter().map(piece).collect()
 }

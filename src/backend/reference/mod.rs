@@ -11,7 +11,7 @@ pub(super) mod tagger;
 
 use std::sync::Arc;
 
-use super::{Batch, Decision, Engine, Limits, Tagged, Tokens, Worker};
+use super::{Batch, Check, Decision, Engine, Limits, Tagged, Tokens, Worker};
 use crate::network::bert::Bert;
 use crate::network::{Architecture, Network};
 use crate::{Error, Result};
@@ -80,11 +80,15 @@ impl Worker for Reference {
     }
 
     fn parse(&mut self, batch: &Batch, out: &mut Vec<Decision>) -> Result<()> {
+        self.parse_until(batch, out, &|| Ok(()))
+    }
+
+    fn parse_until(&mut self, batch: &Batch, out: &mut Vec<Decision>, check: Check<'_>) -> Result<()> {
         let Network { vectors, architecture, .. } = &*self.0;
         *out = match architecture {
             Architecture::FrontEnd => return Err(Error::Model("this model has only a front end".into())),
             Architecture::Kid(kid) => {
-                let contexts = kid::contexts(kid, batch)?;
+                let contexts = kid::contexts(kid, batch, check)?;
                 batch.targets.iter().map(|t| kid::parse(kid, vectors, batch, &contexts, t, &mut Greedy)).collect()
             }
             Architecture::SegRnn(segrnn) => {

@@ -208,7 +208,7 @@ fn word(model: &Model, word: &str, entries: &[Entry<'_>]) -> (Value, Page) {
             let usage = percent.map(|percent| format!("{percent}%, ")).unwrap_or_default();
             page.heading(format_args!("{unit} → {name} ({usage}{source})"));
             page.field("", 1, definition);
-            let (share, listed) = (percent.map(|percent| percent / 100.0), sense.is_listed());
+            let (share, listed) = (percent.map(|percent| percent / 100.0), sense.is_listed);
             frames.push(json!({
                 "name": name, "lu": unit, "definition": definition, "listed": listed, "share": share, "source": source,
             }));
@@ -223,7 +223,7 @@ fn word(model: &Model, word: &str, entries: &[Entry<'_>]) -> (Value, Page) {
 }
 
 fn source(sense: &Sense) -> &'static str {
-    match (sense.is_listed(), sense.is_users()) {
+    match (sense.is_listed, sense.is_users) {
         (true, _) => "FrameNet",
         (_, true) => "user",
         _ => "model-labelled",

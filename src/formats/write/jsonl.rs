@@ -19,7 +19,8 @@ pub(super) fn sentence(out: &mut Vec<u8>, writer: &Writer, record: &Record, sent
         if writer.syntax {
             json.raw(r#","lemmas":"#).list(tokens, |json, token| json.string(&token.lemma));
             json.raw(r#","pos":"#).list(tokens, |json, token| json.string(&token.pos));
-            json.raw(r#","heads":"#).list(tokens, |json, token| json.number(token.head.map_or(-1, |head| head as i64)));
+            json.raw(r#","heads":"#)
+                .list(tokens, |json, token| json.serialize(token.head.map_or(-1, |head| head as i64)));
             let offsets = tokens.iter().map(|token| [points.at(token.start), points.at(token.end)]);
             json.raw(r#","offsets":"#).list(offsets, |json, pair| json.list(pair, Json::number));
         }
@@ -123,8 +124,13 @@ impl Json<'_> {
         self.raw("\"").raw(text).raw("\"");
     }
 
-    fn number(&mut self, number: impl itoa::Integer) {
-        self.raw(itoa::Buffer::new().format(number));
+    fn number(&mut self, number: usize) {
+        match number {
+            ..10 => self.0.push(digit(number)),
+            10..100 => self.0.extend([number / 10, number].map(digit)),
+            100..1000 => self.0.extend([number / 100, number / 10, number].map(digit)),
+            _ => self.serialize(number),
+        }
     }
 
     fn boolean(&mut self, value: bool) {
@@ -132,7 +138,13 @@ impl Json<'_> {
     }
 
     fn score(&mut self, score: f32) {
-        self.serialize(rounded(score));
+        let score = rounded(score);
+        if !(score > 0.0 && score < 1.0) {
+            return self.serialize(score);
+        }
+        let steps = (score * 1e4 + 0.5) as usize;
+        self.raw("0.").0.extend([steps / 1000, steps / 100, steps / 10, steps].map(digit));
+        while self.0.pop_if(|digit| *digit == b'0').is_some() {}
     }
 
     fn or_null<T>(&mut self, value: Option<T>, write: impl FnOnce(&mut Self, T)) {
@@ -159,5 +171,31 @@ impl Json<'_> {
 
     fn serialize(&mut self, value: impl serde::Serialize) {
         serde_json::to_writer(&mut *self.0, &value).expect("a plain value can always be written to a Vec");
+    }
+}
+
+/// A number's last digit.
+fn digit(number: usize) -> u8 {
+    b'0' + (number % 10) as u8
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written(write: impl FnOnce(&mut Json<'_>)) -> Vec<u8> {
+        let mut out = Vec::new();
+        write(&mut Json(&mut out));
+        out
+    }
+
+    #[test]
+    fn the_short_cuts_write_what_serde_does() {
+        for number in 0..=10_001 {
+            let (score, text) = (number as f32 / 1e4, format!("a{}", char::from_u32(number as u32).unwrap()));
+            assert_eq!(written(|json| json.number(number)), written(|json| json.serialize(number)));
+            assert_eq!(written(|json| json.score(score)), written(|json| json.serialize(rounded(score))));
+            assert_eq!(written(|json| json.string(&text)), written(|json| json.serialize(&text)));
+        }
     }
 }

@@ -1,9 +1,5 @@
 //! A hash table that is one flat array.
 
-use std::borrow::Cow;
-
-use bytemuck::{Pod, Zeroable};
-
 use super::NameId;
 
 /// The id in a free slot. It is above all others, so it ends a search.
@@ -17,24 +13,23 @@ const OVERFLOW: usize = 16;
 /// It is an ordered hash table with linear probing: ids ascend through the slots, and each is at or after its home
 /// slot. So a search for a name that is absent, which is the usual case, ends as soon as one that succeeds.
 #[derive(Debug, Clone, Default)]
-pub struct NameMap<V: Pod> {
-    slots: Cow<'static, [Slot<V>]>,
+pub struct NameMap<V: Copy> {
+    slots: Vec<Slot<V>>,
     /// How many slots are taken.
     count: usize,
 }
 
-/// One slot of a [`NameMap`].
-#[derive(Debug, Clone, Copy, Pod, Zeroable)]
-#[repr(C, packed)]
-pub struct Slot<V: Pod> {
+#[derive(Debug, Clone, Copy)]
+#[repr(C, packed(4))]
+struct Slot<V: Copy> {
     id: NameId,
     value: V,
 }
 
-impl<V: Pod> NameMap<V> {
+impl<V: Copy + Default> NameMap<V> {
     /// An empty map with room for so many names.
     pub fn with_capacity(names: usize) -> Self {
-        Self { slots: vec![Slot { id: FREE, value: V::zeroed() }; slots_for(names)].into(), count: 0 }
+        Self { slots: vec![Slot { id: FREE, value: V::default() }; slots_for(names)], count: 0 }
     }
 
     /// The first slot from the id's home on that does not hold a lower id.
@@ -42,7 +37,12 @@ impl<V: Pod> NameMap<V> {
     fn position(&self, id: NameId) -> usize {
         let homes = self.slots.len().saturating_sub(OVERFLOW);
         let home = ((u128::from(id.0) * homes as u128) >> 64) as usize;
-        home + self.slots[home..].iter().take_while(|slot| { slot.id } < id).count()
+        let is_lower = |slot: &&Slot<V>| { slot.id } < id;
+        // Nearly every search ends within these slots. Counting them takes no branch, so searches overlap.
+        match self.slots[home..].first_chunk::<4>().map(|nearest| nearest.iter().filter(is_lower).count()) {
+            Some(lower @ ..4) => home + lower,
+            _ => home + self.slots[home..].iter().take_while(is_lower).count(),
+        }
     }
 
     /// The value of a name.
@@ -51,26 +51,30 @@ impl<V: Pod> NameMap<V> {
         self.slots.get(self.position(id)).filter(|slot| { slot.id } == id).map(|slot| slot.value)
     }
 
+    /// The value of a name, or the default. Unlike [`get`](Self::get), it takes no branch on whether there is one.
+    #[inline]
+    pub fn get_or_default(&self, id: NameId) -> V {
+        let value = |slot: &Slot<V>| std::hint::select_unpredictable({ slot.id } == id, slot.value, V::default());
+        self.slots.get(self.position(id)).map_or(V::default(), value)
+    }
+
     /// Gives a name a value, in place of any that it had.
     pub fn insert(&mut self, id: NameId, value: V) {
         let at = self.position(id);
-        let free = self.slots[at..].iter().position(|slot| { slot.id } == FREE);
-        match free {
-            _ if self.get(id).is_some() => {}
-            Some(distance) if slots_for(self.count + 1) <= self.slots.len() => {
-                self.slots.to_mut().copy_within(at..at + distance, at + 1);
-                self.count += 1;
-            }
-            _ => {
-                *self = self.with_room_for(self.slots.len() + 1);
+        if self.slots.get(at).is_none_or(|slot| { slot.id } != id) {
+            let free = self.slots[at..].iter().position(|slot| { slot.id } == FREE);
+            let Some(distance) = free.filter(|_| slots_for(self.count + 1) <= self.slots.len()) else {
+                *self = self.with_room_for(self.slots.len().max(OVERFLOW));
                 return self.insert(id, value);
-            }
+            };
+            (at..at + distance).rev().for_each(|slot| self.slots[slot + 1] = self.slots[slot]);
+            self.count += 1;
         }
-        self.slots.to_mut()[at] = Slot { id, value };
+        self.slots[at] = Slot { id, value };
     }
 
     /// Every name with its value, in the order of their ids.
-    fn iter(&self) -> impl Iterator<Item = (NameId, V)> {
+    pub fn iter(&self) -> impl Iterator<Item = (NameId, V)> {
         self.slots.iter().map(|slot| (slot.id, slot.value)).filter(|&(id, _)| id != FREE)
     }
 
@@ -82,7 +86,7 @@ impl<V: Pod> NameMap<V> {
 }
 
 /// Of a name's values, the last stays.
-impl<V: Pod> FromIterator<(NameId, V)> for NameMap<V> {
+impl<V: Copy + Default> FromIterator<(NameId, V)> for NameMap<V> {
     fn from_iter<I: IntoIterator<Item = (NameId, V)>>(pairs: I) -> Self {
         let pairs: Vec<_> = pairs.into_iter().collect();
         let mut map = Self::with_capacity(pairs.len());
@@ -91,9 +95,9 @@ impl<V: Pod> FromIterator<(NameId, V)> for NameMap<V> {
     }
 }
 
-/// A map is at most two thirds full, which keeps searches to about two slots.
+/// A map is at most half full, which keeps searches short.
 fn slots_for(names: usize) -> usize {
-    names + names / 2 + OVERFLOW
+    2 * names + OVERFLOW
 }
 
 #[cfg(test)]

@@ -39,6 +39,6 @@ impl Vocabulary {
     /// The row of this name, or row 0.
     #[inline]
     pub fn row(&self, name: NameId) -> u32 {
-        self.find(name).unwrap_or(0)
+        self.rows.get_or_default(name)
     }
 }

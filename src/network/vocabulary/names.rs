@@ -7,16 +7,13 @@
 use std::borrow::Cow;
 use std::ops::Deref;
 
-use bytemuck::{Pod, Zeroable};
-
 /// The polynomial's base. Model files hold ids, so it must never change.
 const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// The 64-bit hash that stands for a name: `Σ (byte + 1) · BASE^(its place from the end, from 1)`.
 ///
 /// Names are never compared as text. In a table of 100,000, one look-up in 10¹⁴ finds another name's row.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
-#[repr(transparent)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NameId(pub u64);
 
 impl NameId {

@@ -1,13 +1,11 @@
 //! Many short lists, or many short texts, in one flat array.
 
-use std::borrow::Cow;
 use std::ops::{Index, IndexMut, Range};
 
-use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
 
 /// Where one list or one text is in its pool. The default is an empty one.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PoolRange {
     start: u32,
     end: u32,
@@ -30,26 +28,26 @@ impl PoolRange {
 
 /// Lists, end to end.
 #[derive(Debug, Clone)]
-pub struct Pool<T: Pod>(Cow<'static, [T]>);
+pub struct Pool<T>(Vec<T>);
 
-impl<T: Pod> Default for Pool<T> {
+impl<T> Default for Pool<T> {
     fn default() -> Self {
-        Self(Cow::default())
+        Self(Vec::new())
     }
 }
 
-impl<T: Pod> Pool<T> {
+impl<T: Copy> Pool<T> {
     /// Adds a list.
     pub fn add(&mut self, items: impl IntoIterator<Item = T>) -> PoolRange {
         let start = self.0.len();
-        self.0.to_mut().extend(items);
+        self.0.extend(items);
         PoolRange::new(start..self.0.len())
     }
 
     /// Gives a list one more item. Unless it is the pool's last, it moves to the end, and leaves a gap.
     #[must_use]
     pub fn append(&mut self, list: PoolRange, item: T) -> PoolRange {
-        let items = self.0.to_mut();
+        let items = &mut self.0;
         if list.indices().end != items.len() {
             items.extend_from_within(list.indices());
         }
@@ -58,7 +56,7 @@ impl<T: Pod> Pool<T> {
     }
 }
 
-impl<T: Pod> Index<PoolRange> for Pool<T> {
+impl<T> Index<PoolRange> for Pool<T> {
     type Output = [T];
 
     fn index(&self, list: PoolRange) -> &[T] {
@@ -66,20 +64,20 @@ impl<T: Pod> Index<PoolRange> for Pool<T> {
     }
 }
 
-impl<T: Pod> IndexMut<PoolRange> for Pool<T> {
+impl<T> IndexMut<PoolRange> for Pool<T> {
     fn index_mut(&mut self, list: PoolRange) -> &mut [T] {
-        &mut self.0.to_mut()[list.indices()]
+        &mut self.0[list.indices()]
     }
 }
 
 /// Texts, end to end.
-#[derive(Debug, Clone, Default)]
-pub struct TextPool(Cow<'static, str>);
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct TextPool(String);
 
 impl TextPool {
     /// Adds a text.
     pub fn add(&mut self, text: &str) -> PoolRange {
-        self.0.to_mut().push_str(text);
+        self.0.push_str(text);
         PoolRange::new(self.0.len() - text.len()..self.0.len())
     }
 }

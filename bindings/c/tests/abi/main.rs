@@ -10,7 +10,6 @@ use std::fs;
 use std::process::Command;
 
 use host::{command_line, compile, scratch, source, succeed};
-use kid::formats::record::Record;
 use kid::{Device, Model, ModelOptions, Options};
 
 const SMALL_MODEL: &str = "tests/models/v1-target-layer-1.safetensors";
@@ -88,7 +87,7 @@ fn fields_in_rust() -> String {
         out.push('\n');
     };
     for (record, json) in fs::read_to_string(source(RECORDS)).unwrap().lines().enumerate() {
-        let parsed = Record::from_json(json).input.and_then(|input| parser.parse_input(&input));
+        let parsed = kid::json::read(json).input.and_then(|input| parser.parse_input(&input));
         for s in parsed.inspect_err(|error| line(&[error])).unwrap_or_default() {
             line(&[&record, &s.index, &s.offset, &s.text]);
             for (t, word) in s.tokens.iter().zip(s.words()) {

@@ -120,9 +120,10 @@ def time_graphs(machine: Machine, *flags: str, variables: Variables = None) -> l
 def kernels(machine: Machine) -> None:
     """Times each network and each kernel, by graph replay between events."""
     timings = time_graphs(machine)
+    sizes = "A sentence has 25 tokens and 5 targets, the most are a full portion, and BERT has 12 layers."
     machine.report.paragraph(
-        f"Microseconds on the GPU, for sentences of 25 tokens and 5 targets. The model is {machine.models[0].stem}. "
-        "BERT, with 12 layers, and the SegRNN have random weights. The largest size is a full portion."
+        f"Microseconds on the GPU. The model is {machine.models[0].stem}, and BERT and the SegRNN have random weights. "
+        + ("All sizes are cut down." if machine.rehearsal else sizes)
     )
     machine.report.table("network", "sentences", "whole graph", "each launch")
     for network, sentences, _, micros in (timing for timing in timings if timing.kernel == "all"):

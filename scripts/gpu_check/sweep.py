@@ -17,7 +17,6 @@ from . import variants
 from .correctness import ALL_TESTS, BRIEF_TESTS, SHIPPED_SHAPES
 from .kit import ROOT
 from .machine import TINY_BERT, Failed, Machine
-from .report import code_block
 from .speed import time_graphs
 from .variants import Variant, describe
 
@@ -157,8 +156,7 @@ def sweep(machine: Machine) -> None:
     best = board.best()
     machine.report.paragraph(
         f"The best is {describe(best.variant)}, with the score {best.score:.3f}. Gains under {board.noise:.1%} count "
-        "as noise. To adopt it:"
+        "as noise. Its tuning.cuh lies beside this report: copy it into kernels/, and run scripts/build-kernels."
     )
-    machine.report.paragraph(code_block(f"cp {machine.report.folder}/tuning.cuh kernels/ && scripts/build-kernels"))
     if isinstance(turing, Failed):
         raise Failed("Turing's form of `mma` failed; see above.")

@@ -33,7 +33,7 @@ impl Layout {
             let token = batch.tokens.starts[target.sentence as usize] - first_token as u32;
             let (row, length, first, last) = (rows as u32, places.len() as u32, target.first, target.last);
             let (first_candidate, candidate_count) = (all_candidates as u32, candidates.len() as u32);
-            if self.needs.tree {
+            if self.extras.tree {
                 self.row_tokens.put(block, rows, token..token + length);
             }
             self.places.put(block, rows, places.iter().map(|&place| place.into()));

@@ -25,7 +25,7 @@ pub const SPANS_PER_ROW: usize = 8;
 
 /// What a model reads beside the tokens and the targets.
 #[derive(Debug, Clone, Copy)]
-pub struct Needs {
+pub struct ExtraInputs {
     /// For KID.
     pub tree: bool,
     /// For BERT.
@@ -34,7 +34,7 @@ pub struct Needs {
     pub spans: Option<SpanSettings>,
 }
 
-impl Needs {
+impl ExtraInputs {
     pub fn of(network: &Network) -> Self {
         let spans = network.segrnn().map(SpanSettings::of);
         Self { tree: network.kid().is_some(), pieces: network.bert().is_some(), spans }
@@ -73,13 +73,13 @@ pub struct Demand {
 impl Demand {
     /// The most that a batch within these limits takes. At worst every token is a sentence, and has all the pieces that
     /// it may between two marks.
-    pub fn within(limits: Limits, needs: Needs) -> Self {
+    pub fn within(limits: Limits, extras: ExtraInputs) -> Self {
         let Limits { tokens, targets, rows, .. } = limits;
         let mut most = Self { rows, sequences: targets.max(tokens), ..Self::default() };
-        if needs.pieces {
+        if extras.pieces {
             most.pieces = tokens.saturating_mul(MAX_TOKEN_PIECES + 2);
         }
-        if let Some(SpanSettings { longest, each_target, pipelined }) = needs.spans {
+        if let Some(SpanSettings { longest, each_target, pipelined }) = extras.spans {
             most.spans = longest.saturating_mul(if each_target { rows } else { tokens });
             most.paths = if pipelined { rows.saturating_mul(2) } else { 0 };
         }
@@ -160,7 +160,7 @@ impl<T: Pod> Section<T> {
 pub struct Layout {
     /// The most rows, and the most tokens.
     pub size: usize,
-    pub needs: Needs,
+    pub extras: ExtraInputs,
     pub token_count: Section<u32>,
     pub sentence_count: Section<u32>,
     pub row_count: Section<u32>,
@@ -201,13 +201,14 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(size: usize, needs: Needs) -> Self {
+    pub fn new(size: usize, extras: ExtraInputs) -> Self {
         let (end, sequences, pieces) = (&mut 0, size / ROWS_PER_SEQUENCE, size / ROWS_PER_PIECE);
-        let pipelined = needs.spans.is_some_and(|spans| spans.pipelined);
-        let [tree, bert, spans, syntax] = [needs.tree, needs.pieces, needs.spans.is_some(), pipelined].map(usize::from);
+        let pipelined = extras.spans.is_some_and(|spans| spans.pipelined);
+        let [tree, bert, spans, syntax] =
+            [extras.tree, extras.pieces, extras.spans.is_some(), pipelined].map(usize::from);
         Self {
             size,
-            needs,
+            extras,
             token_count: Section::take(end, 1),
             sentence_count: Section::take(end, 1),
             row_count: Section::take(end, 1),

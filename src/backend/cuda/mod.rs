@@ -34,7 +34,7 @@ pub use workload::Workload;
 use self::driver::Device;
 use self::kernels::Kernels;
 use self::networks::Networks;
-use self::pool::Pool;
+use self::pool::SlotPool;
 use super::{Engine, Worker};
 use crate::network::Network;
 use crate::{Error, Result};
@@ -53,7 +53,7 @@ pub fn open(network: &Network, ordinal: usize) -> Result<Arc<dyn Engine>> {
 /// A model's weights on a device, and the buffers to run it in. All workers share both.
 pub struct Gpu {
     networks: Arc<Networks>,
-    pool: Pool,
+    pool: SlotPool,
 }
 
 impl Gpu {
@@ -66,7 +66,7 @@ impl Gpu {
 
     fn upload(device: Arc<Device>, kernels: Arc<Kernels>, network: &Network) -> Result<Arc<Self>> {
         let networks = Arc::new(Networks::upload(device, kernels, network)?);
-        Ok(Arc::new(Self { pool: Pool::new(networks.clone()), networks }))
+        Ok(Arc::new(Self { pool: SlotPool::new(networks.clone()), networks }))
     }
 
     /// The rows of a full portion on this device.

@@ -6,7 +6,7 @@ use super::driver::{Device, Launch, Stream};
 use super::kernels::Kernels;
 use super::kid::Kid;
 use super::layers::{Buffers, OnDevice, Widths, Words};
-use super::layout::{Layout, Needs};
+use super::layout::{ExtraInputs, Layout};
 use super::segrnn::SegRnn;
 use super::tagger::Tagger;
 use crate::Result;
@@ -17,7 +17,7 @@ pub struct Networks {
     pub kernels: Arc<Kernels>,
     /// The front end, and then KID or the SegRNN if there is one.
     pub all: Vec<Box<dyn OnDevice>>,
-    pub needs: Needs,
+    pub extras: ExtraInputs,
     /// How many frames there are.
     pub frames: usize,
     /// Owns the memory of the weights.
@@ -40,11 +40,11 @@ impl Networks {
                 segrnn.frames.rows
             }
         };
-        Ok(Self { device, kernels, all, needs: Needs::of(network), frames, _stream: stream })
+        Ok(Self { device, kernels, all, extras: ExtraInputs::of(network), frames, _stream: stream })
     }
 
     pub fn layout(&self, size: usize) -> Layout {
-        Layout::new(size, self.needs)
+        Layout::new(size, self.extras)
     }
 
     /// The room that a row needs in any network.

@@ -9,7 +9,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use super::layout::MIN_SIZE;
 use super::networks::Networks;
-use super::slot::Slot;
+use super::slot::StreamSlot;
 use crate::{Error, Result};
 
 /// Some 30 usual sentences, or any one target of a model without BERT.
@@ -34,29 +34,29 @@ struct Quota {
 }
 
 /// The small slots, or the large ones.
-struct Group {
+struct SlotGroup {
     /// It falls when memory runs out.
     quota: Quota,
     /// The size of each slot's smallest graph.
     smallest: usize,
     /// How many slots there are, idle or lent.
     count: usize,
-    idle: Vec<Slot>,
+    idle: Vec<StreamSlot>,
 }
 
-impl Group {
+impl SlotGroup {
     /// Makes another slot, if the quota allows it.
     fn grow(&mut self, networks: &Arc<Networks>) -> Result<bool> {
         if self.count >= self.quota.slots {
             return Ok(false);
         }
-        self.idle.push(Slot::new(networks, self.smallest, self.quota.size)?);
+        self.idle.push(StreamSlot::new(networks, self.smallest, self.quota.size)?);
         self.count += 1;
         Ok(true)
     }
 
     /// An idle slot or a new one, unless all that the quota allows are lent.
-    fn take(&mut self, networks: &Arc<Networks>) -> Result<Option<Slot>> {
+    fn take(&mut self, networks: &Arc<Networks>) -> Result<Option<StreamSlot>> {
         if self.idle.is_empty() {
             self.grow(networks)?;
         }
@@ -88,21 +88,21 @@ fn halved(size: usize) -> usize {
     size.next_power_of_two() / 2
 }
 
-struct State {
-    groups: [Group; 2],
+struct PoolState {
+    groups: [SlotGroup; 2],
     /// Whether a slot is lent that was made for one call, because an item fitted no other.
     oversized: bool,
 }
 
-impl State {
+impl PoolState {
     fn group_for(&self, rows: usize) -> usize {
         let [small, large] = self.groups.each_ref().map(|group| group.quota.size);
         if rows.min(large) > small { LARGE } else { SMALL }
     }
 }
 
-pub struct Pool {
-    state: Mutex<State>,
+pub struct SlotPool {
+    state: Mutex<PoolState>,
     returned: Condvar,
     /// The quotas while memory lasts.
     quotas: [Quota; 2],
@@ -111,22 +111,22 @@ pub struct Pool {
     networks: Arc<Networks>,
 }
 
-impl Pool {
+impl SlotPool {
     pub fn new(networks: Arc<Networks>) -> Self {
         let budget = networks.device.memory / MEMORY_PARTS;
         let quota = |mut size: usize, most: usize| {
-            while size > SMALL_ROWS && Slot::bytes(&networks, size) > budget {
+            while size > SMALL_ROWS && StreamSlot::bytes(&networks, size) > budget {
                 size = halved(size);
             }
-            Quota { size, slots: (budget / Slot::bytes(&networks, size)).clamp(1, most) }
+            Quota { size, slots: (budget / StreamSlot::bytes(&networks, size)).clamp(1, most) }
         };
         let full = networks.device.multiprocessors * networks.kernels.tuning.rows_per_multiprocessor as usize;
         let full = full.clamp(SMALL_ROWS, MAX_ROWS).next_multiple_of(MIN_SIZE);
         let quotas = [quota(SMALL_ROWS, SMALL_SLOTS), quota(full, LARGE_SLOTS)];
 
-        let group = |quota, smallest| Group { quota, smallest, count: 0, idle: Vec::new() };
+        let group = |quota, smallest| SlotGroup { quota, smallest, count: 0, idle: Vec::new() };
         let groups = [group(quotas[SMALL], MIN_SIZE), group(quotas[LARGE], SMALL_ROWS)];
-        let state = Mutex::new(State { groups, oversized: false });
+        let state = Mutex::new(PoolState { groups, oversized: false });
         Self { state, returned: Condvar::new(), quotas, workers: AtomicUsize::new(0), networks }
     }
 
@@ -134,7 +134,7 @@ impl Pool {
         self.quotas[LARGE].size
     }
 
-    fn lock(&self) -> MutexGuard<'_, State> {
+    fn lock(&self) -> MutexGuard<'_, PoolState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -153,12 +153,12 @@ impl Pool {
                 }
             } else if !state.oversized {
                 let size = least.next_power_of_two();
-                match Slot::new(&self.networks, size, size) {
+                match StreamSlot::new(&self.networks, size, size) {
                     Ok(slot) => {
                         state.oversized = true;
                         return Ok(Lease { slot: Some(slot), group: None, pool: self });
                     }
-                    Err(Error::OutOfMemory(_)) if state.groups.iter_mut().any(Group::free_idle) => continue,
+                    Err(Error::OutOfMemory(_)) if state.groups.iter_mut().any(SlotGroup::free_idle) => continue,
                     Err(error) => return Err(error),
                 }
             }
@@ -211,22 +211,22 @@ impl Pool {
 /// A slot, which goes back to its pool on drop.
 pub struct Lease<'a> {
     /// `None` only during the drop.
-    slot: Option<Slot>,
+    slot: Option<StreamSlot>,
     /// `None` for an oversized slot.
     group: Option<usize>,
-    pool: &'a Pool,
+    pool: &'a SlotPool,
 }
 
 impl Deref for Lease<'_> {
-    type Target = Slot;
+    type Target = StreamSlot;
 
-    fn deref(&self) -> &Slot {
+    fn deref(&self) -> &StreamSlot {
         self.slot.as_ref().expect("a lease has its slot")
     }
 }
 
 impl DerefMut for Lease<'_> {
-    fn deref_mut(&mut self) -> &mut Slot {
+    fn deref_mut(&mut self) -> &mut StreamSlot {
         self.slot.as_mut().expect("a lease has its slot")
     }
 }

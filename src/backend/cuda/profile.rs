@@ -18,7 +18,7 @@ pub struct Profile<'a> {
 impl<'a> Profile<'a> {
     /// Runs a workload, which must fit in one portion.
     pub fn new<W: Workload>(gpu: &'a Gpu, workload: &W) -> Result<Self> {
-        let rows = workload.whole_demand(gpu.networks.needs).size();
+        let rows = workload.whole_demand(gpu.networks.extras).size();
         let mut slot = gpu.pool.borrow(rows, rows)?;
         if slot.start(workload, 0, rows)? < workload.items() {
             return Err(Error::Options("the workload has too many candidates for one portion".into()));

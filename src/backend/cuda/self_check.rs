@@ -58,7 +58,7 @@ fn compare(gpu: &Arc<Gpu>, network: &Network, sentences: &[(usize, usize)]) -> R
         Ok((tags, decisions))
     };
     let bulk =
-        gpu.networks.kernels.tuning.bulk_rows as usize * if gpu.networks.needs.pieces { ROWS_PER_PIECE } else { 1 };
+        gpu.networks.kernels.tuning.bulk_rows as usize * if gpu.networks.extras.pieces { ROWS_PER_PIECE } else { 1 };
     let (in_bulk, alone) = (answers(bulk)?, answers(MIN_SIZE)?);
 
     let mut deviation = verify::tags(network, &tokens, &alone.0);

@@ -12,7 +12,7 @@ use crate::backend::Decision;
 use crate::{Error, Result};
 
 /// It allocates and builds everything when it is made, and nothing later.
-pub struct Slot {
+pub struct StreamSlot {
     // Dropping the stream waits for its work, so it comes before all that the work uses.
     pub stream: Stream,
     /// Sizes in ascending order, each with a graph for each network.
@@ -36,7 +36,7 @@ fn input_bytes(networks: &Networks, size: usize) -> usize {
     networks.layout(size).candidates.end(candidate_room(networks, size))
 }
 
-impl Slot {
+impl StreamSlot {
     /// The device memory that a slot of this size takes.
     pub fn bytes(networks: &Networks, size: usize) -> usize {
         size * networks.widths().bytes() + input_bytes(networks, size)
@@ -81,7 +81,7 @@ impl Slot {
     pub fn start<W: Workload>(&mut self, workload: &W, first: usize, min_rows: usize) -> Result<usize> {
         let (mut end, mut demand, candidates) = (first, Demand::default(), candidate_room(&self.networks, self.size));
         while end < workload.items()
-            && let more = demand + workload.demand(end, first, self.networks.needs)
+            && let more = demand + workload.demand(end, first, self.networks.extras)
             && more.size() <= self.size
             && more.candidates <= candidates
         {

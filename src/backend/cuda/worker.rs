@@ -28,8 +28,8 @@ impl GpuWorker {
         out.clear();
         let Gpu { networks, pool } = &*self.gpu;
         networks.device.check()?;
-        let sizes = (0..workload.items()).map(|item| workload.demand(item, item, networks.needs).size());
-        let rows = workload.whole_demand(networks.needs).size();
+        let sizes = (0..workload.items()).map(|item| workload.demand(item, item, networks.extras).size());
+        let rows = workload.whole_demand(networks.extras).size();
         let first = pool.borrow(rows, sizes.fold(self.min_rows, usize::max))?;
         // With two slots, the host fills and empties one while the other computes.
         let second = if rows > first.size { pool.borrow_second(&first)? } else { None };
@@ -74,7 +74,7 @@ impl Worker for GpuWorker {
     fn warm_up(&mut self, limits: Limits) -> Result<()> {
         let Gpu { networks, pool } = &*self.gpu;
         networks.device.check()?;
-        let rows = Demand::within(limits, networks.needs).size();
+        let rows = Demand::within(limits, networks.extras).size();
         pool.fill(rows)?;
         // If memory has run short, this fails unless the longest sentence still fits.
         pool.borrow(rows, limits.sentence_tokens).map(drop)

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::input::pieces_of;
 use super::kernels::Extent;
-use super::layout::{Demand, Layout, Needs};
+use super::layout::{Demand, ExtraInputs, Layout};
 use crate::backend::{Batch, Decision, Spans, Tagged, Tokens};
 
 /// The work of one call: sentences to tag, or targets to parse. Any run of its items can go as one portion.
@@ -19,11 +19,11 @@ pub trait Workload {
     fn items(&self) -> usize;
 
     /// The room that an item takes in a portion that begins with the item `first`.
-    fn demand(&self, item: usize, first: usize, needs: Needs) -> Demand;
+    fn demand(&self, item: usize, first: usize, extras: ExtraInputs) -> Demand;
 
     /// The room that all items take in one portion.
-    fn whole_demand(&self, needs: Needs) -> Demand {
-        (0..self.items()).fold(Demand::default(), |sum, item| sum + self.demand(item, 0, needs))
+    fn whole_demand(&self, extras: ExtraInputs) -> Demand {
+        (0..self.items()).fold(Demand::default(), |sum, item| sum + self.demand(item, 0, extras))
     }
 
     /// Writes some items, which fit the layout. Returns how many bytes must go up, and how many answers come down.
@@ -41,7 +41,7 @@ impl Workload for Tokens {
         self.sentences()
     }
 
-    fn demand(&self, sentence: usize, _: usize, _: Needs) -> Demand {
+    fn demand(&self, sentence: usize, _: usize, _: ExtraInputs) -> Demand {
         Demand { rows: self.sentence(sentence).len(), sequences: 1, ..Demand::default() }
     }
 
@@ -69,15 +69,15 @@ impl Workload for Batch {
     }
 
     /// What a sentence's targets share counts with the first of them.
-    fn demand(&self, item: usize, first: usize, needs: Needs) -> Demand {
+    fn demand(&self, item: usize, first: usize, extras: ExtraInputs) -> Demand {
         let target = &self.targets[item];
         let leads = item == first || self.targets[item - 1].sentence != target.sentence;
         let (rows, candidates) = (target.places.len(), target.candidates.len());
         let mut demand = Demand { rows, sequences: 1, candidates, ..Demand::default() };
-        if needs.pieces && leads {
+        if extras.pieces && leads {
             demand.pieces = pieces_of(&self.pieces, self.tokens.sentence(target.sentence as usize)).len();
         }
-        if let Some(settings) = needs.spans {
+        if let Some(settings) = extras.spans {
             demand.spans = if leads || settings.each_target { Spans::new(rows, settings.longest).count() } else { 0 };
             demand.paths = if settings.pipelined { self.syntax.paths_of(item).len() } else { 0 };
         }
@@ -89,13 +89,13 @@ impl Workload for Batch {
             self.targets[targets.start].sentence as usize..self.targets[targets.end - 1].sentence as usize + 1;
         let tokens = layout.write_sentences(block, &self.tokens, sentences.clone());
         let candidates = layout.write_targets(block, self, targets.clone(), tokens.start);
-        if layout.needs.tree {
+        if layout.extras.tree {
             layout.write_tree(block, self, sentences, tokens.clone());
         }
-        if layout.needs.pieces {
+        if layout.extras.pieces {
             layout.write_pieces(block, &self.pieces, tokens);
         }
-        if let Some(settings) = layout.needs.spans {
+        if let Some(settings) = layout.extras.spans {
             layout.write_spans(block, self, targets.clone(), settings);
         }
         (layout.candidates.end(candidates), targets.len())

@@ -15,7 +15,7 @@ static kid_status parse(kid_parser *parser) {
 int main(void) {
     void (*configure)(const char *);
     kid_model_options *options = kid_model_options_new();
-    kid_model *model;
+    kid_model *model, *other;
     kid_parser *parser;
     void *symbol = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "standin_configure");
 
@@ -24,8 +24,10 @@ int main(void) {
     assert(!kid_model_options_set_device(options, "cuda", NULL) && !kid_model_open_with(NULL, options, &model, NULL));
     assert(!kid_parser_new(model, NULL, &parser, NULL));
 
+    /* An open model has the buffers for a sentence, so only another model lacks memory. */
     configure("memory=1");
-    assert(parse(parser) == KID_OUT_OF_MEMORY);
+    assert(parse(parser) == KID_OK);
+    assert(kid_model_open_with(NULL, options, &other, NULL) == KID_OUT_OF_MEMORY);
     configure("fail_launch=1");
     assert(parse(parser) == KID_DEVICE_LOST);
 

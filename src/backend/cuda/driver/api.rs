@@ -11,9 +11,9 @@ const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 /// A `CUresult`. It is no enum, because each new driver has new codes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
-pub struct Status(c_int);
+pub struct CuResult(c_int);
 
-impl Status {
+impl CuResult {
     pub const OUT_OF_MEMORY: Self = Self(2);
     pub const STUB_LIBRARY: Self = Self(34);
     pub const NO_DEVICE: Self = Self(100);
@@ -64,7 +64,7 @@ impl DriverLibrary {
         let mut version = 0;
         // SAFETY: the type is that of `cuda.h`, and the pointer is to a live integer.
         let status = unsafe {
-            self.0.get::<unsafe extern "system" fn(*mut c_int) -> Status>("cuDriverGetVersion").ok()?(&mut version)
+            self.0.get::<unsafe extern "system" fn(*mut c_int) -> CuResult>("cuDriverGetVersion").ok()?(&mut version)
         };
         status.result().ok().map(|()| version)
     }
@@ -74,7 +74,7 @@ macro_rules! functions {
     ($($name:ident($($argument:ty),*);)*) => {
         #[expect(non_snake_case, reason = "these are the driver's names")]
         pub struct Api {
-            $(pub $name: unsafe extern "system" fn($($argument),*) -> Status,)*
+            $(pub $name: unsafe extern "system" fn($($argument),*) -> CuResult,)*
         }
 
         impl Api {
@@ -89,7 +89,7 @@ macro_rules! functions {
 
 functions! {
     cuInit(c_uint);
-    cuGetErrorString(Status, *mut *const c_char);
+    cuGetErrorString(CuResult, *mut *const c_char);
 
     cuDeviceGetCount(*mut c_int);
     cuDeviceGet(*mut c_int, c_int);
@@ -138,7 +138,7 @@ functions! {
 
 impl Api {
     /// The driver's own words for a failure, and its code.
-    pub fn describe(&self, status: Status) -> String {
+    pub fn describe(&self, status: CuResult) -> String {
         let mut text = std::ptr::null();
         // SAFETY: the driver leaves the pointer null, or sets it to a string that outlives this call.
         let text = unsafe {

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int};
 use std::ptr::null_mut;
 use std::sync::{Arc, OnceLock};
 
-use super::api::{self, Api, DriverLibrary, Object, Status};
+use super::api::{self, Api, CuResult, DriverLibrary, Object};
 use crate::{Error, Result};
 
 /// The oldest CUDA version whose driver can load the fatbin's machine code, as the driver counts: 12.0.
@@ -39,8 +39,8 @@ fn initialise() -> Result<Api> {
     // SAFETY: it has no preconditions.
     match unsafe { (api.cuInit)(0) }.result() {
         Ok(()) => Ok(api),
-        Err(Status::NO_DEVICE) => Err(missing("the NVIDIA driver sees no GPU")),
-        Err(Status::STUB_LIBRARY) => {
+        Err(CuResult::NO_DEVICE) => Err(missing("the NVIDIA driver sees no GPU")),
+        Err(CuResult::STUB_LIBRARY) => {
             Err(missing("no NVIDIA driver is installed (the libcuda that was found is the toolkit's stub)"))
         }
         Err(status) => Err(missing(&format!("the NVIDIA driver does not start: {}", api.describe(status)))),
@@ -80,7 +80,7 @@ impl Device {
     /// Opens the GPU of this number.
     pub fn open(ordinal: usize) -> Result<Arc<Self>> {
         let api = initialise()?;
-        let check = |status: Status| {
+        let check = |status: CuResult| {
             let failed = |status| format!("GPU {ordinal} cannot be opened: {}", api.describe(status));
             status.result().map_err(|status| Error::DeviceUnavailable(failed(status)))
         };
@@ -121,7 +121,7 @@ impl Device {
     }
 
     /// Makes a call with this device's context current, and puts the thread's own back.
-    fn within(&self, call: impl FnOnce(&Api) -> Status) -> Result<(), Status> {
+    fn within(&self, call: impl FnOnce(&Api) -> CuResult) -> Result<(), CuResult> {
         // SAFETY: the context is retained for as long as `self` lives.
         unsafe { (self.api.cuCtxPushCurrent_v2)(self.context.0) }.result()?;
         let status = call(&self.api);
@@ -131,11 +131,11 @@ impl Device {
     }
 
     /// Makes a call, which is described by what it is `doing`. A failure of unknown cause loses the device.
-    pub(super) fn call(&self, doing: &str, call: impl FnOnce(&Api) -> Status) -> Result<()> {
+    pub(super) fn call(&self, doing: &str, call: impl FnOnce(&Api) -> CuResult) -> Result<()> {
         self.check()?;
         self.within(call).map_err(|status| match status {
-            Status::OUT_OF_MEMORY => Error::OutOfMemory(format!("the GPU ran out of memory while {doing}")),
-            Status::UNSUPPORTED_PTX_VERSION => Error::DeviceUnavailable(format!(
+            CuResult::OUT_OF_MEMORY => Error::OutOfMemory(format!("the GPU ran out of memory while {doing}")),
+            CuResult::UNSUPPORTED_PTX_VERSION => Error::DeviceUnavailable(format!(
                 "the kernels have no machine code for the GPU ({}), and the NVIDIA driver is too old to compile their \
                  PTX; the built-in kernels need CUDA 12.9 for that (driver 575 or later)",
                 self.name
@@ -152,7 +152,7 @@ impl Device {
         self: &Arc<Self>,
         doing: &str,
         mut raw: T,
-        create: impl FnOnce(&Api, &mut T) -> Status,
+        create: impl FnOnce(&Api, &mut T) -> CuResult,
         destroy: fn(&Api) -> Destructor<T>,
     ) -> Result<Owned<T>> {
         self.call(doing, |api| create(api, &mut raw))?;
@@ -160,7 +160,7 @@ impl Device {
     }
 
     /// Makes a call from a destructor: also on a lost device, but not after a `fork`. A failure only leaks something.
-    pub(super) fn clean_up(&self, call: impl FnOnce(&Api) -> Status) {
+    pub(super) fn clean_up(&self, call: impl FnOnce(&Api) -> CuResult) {
         if refuse_after_fork().is_ok() {
             let _ = self.within(call);
         }
@@ -176,7 +176,7 @@ impl Drop for Device {
     }
 }
 
-type Destructor<T> = unsafe extern "system" fn(T) -> Status;
+type Destructor<T> = unsafe extern "system" fn(T) -> CuResult;
 
 /// An object of the driver's, which is destroyed on drop.
 pub(super) struct Owned<T: Copy> {

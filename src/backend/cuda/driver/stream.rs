@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bytemuck::Pod;
 
-use super::api::{self, Address, Api, KernelNode, Object, Status};
+use super::api::{self, Address, Api, CuResult, KernelNode, Object};
 use super::device::{Device, Owned};
 use super::{Launch, Ptr};
 use crate::Result;
@@ -33,7 +33,7 @@ impl Stream {
         Ok(Self { stream, memory: Vec::new() })
     }
 
-    fn call(&self, doing: &str, call: impl FnOnce(&Api, Object) -> Status) -> Result<()> {
+    fn call(&self, doing: &str, call: impl FnOnce(&Api, Object) -> CuResult) -> Result<()> {
         self.stream.device.call(doing, |api| call(api, self.stream.raw.0))
     }
 

@@ -85,6 +85,13 @@ pub(super) struct Clause {
     pub is_passive: bool,
 }
 
+impl Clause {
+    /// Whether an auxiliary comes before the subject: "did he go".
+    pub fn is_inverted(&self) -> bool {
+        self.finite.zip(self.subject).is_some_and(|(finite, subject)| finite < subject)
+    }
+}
+
 /// How a word hangs on the word that governs it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Link<'a> {
@@ -143,6 +150,9 @@ impl<'a> Grammar<'a> {
     /// The tagger often takes a bare verb for a noun or a present tense: "please contact us", "sign and return it",
     /// "did the army attack?", "let them know".
     fn corrected_tag(&self, word: usize) -> Tag {
+        if !matches!(&*self.tokens[word].pos, "NN" | "VBP") {
+            return self.tag(word);
+        }
         let before = self.lemma_before(word);
         let is_helper = |child: usize| {
             child < word && (self.tag(child) == Tag::Modal || self.lemma(child) == "do" && self.tag(child).is_finite())
@@ -155,12 +165,7 @@ impl<'a> Grammar<'a> {
                 || before == "and" && head.is_some_and(|v| self.tag(v) == Tag::Base && self.conjunction(word).is_some())
                 || self.tag(word) == Tag::Present && head.is_some_and(|head| self.lemma(head) == "let")
         };
-        match self.tag(word) {
-            // "Gonna", "gotta" and "wanna" are split in two.
-            _ if matches!((before, self.lemma(word)), ("gon" | "go" | "wan", "na") | ("get" | "got", "ta")) => Tag::To,
-            Tag::Noun | Tag::Present if matches!(&*self.tokens[word].pos, "NN" | "VBP") && is_bare() => Tag::Base,
-            tag => tag,
-        }
+        if is_bare() { Tag::Base } else { self.tag(word) }
     }
 
     pub fn tag(&self, word: usize) -> Tag {
@@ -244,6 +249,10 @@ impl<'a> Grammar<'a> {
             clause.finite = clause.finite.or((self.tag(verb) != Tag::Gerund).then_some(verb));
         }
         clause
+    }
+
+    pub fn question_mark_after(&self, word: usize) -> Option<usize> {
+        (word..self.nodes.len()).find(|&mark| self.tag(mark) == Tag::Punctuation && self.lemma(mark).contains('?'))
     }
 
     /// Whether it is a noun that stands as an adverb: "said Tuesday", "left last week".

@@ -6,6 +6,7 @@
 mod cues;
 mod grammar;
 mod macroroles;
+mod mood;
 mod negation;
 mod nouns;
 mod phrases;

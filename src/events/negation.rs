@@ -59,9 +59,8 @@ fn is_addition(grammar: &Grammar<'_>, not: usize) -> bool {
 
 /// "At no time did he go", "nowhere was it found", "has yet to go".
 fn opens_with_negation(grammar: &Grammar<'_>, verb: usize, child: usize) -> bool {
-    let is_inverted = || grammar.clause(verb).finite.zip(grammar.clause(verb).subject).is_some_and(|(f, s)| f < s);
     match grammar.tag(child) {
-        Tag::Preposition => child < verb && grammar.lemma(child + 1) == "no" && is_inverted(),
+        Tag::Preposition => child < verb && grammar.lemma(child + 1) == "no" && grammar.clause(verb).is_inverted(),
         Tag::To => child < verb && grammar.lemma_before(child) == "yet",
         _ => grammar.lemma(child) == "nowhere",
     }

@@ -52,6 +52,13 @@ fn subject(grammar: &Grammar<'_>, verb: usize) -> Option<usize> {
     grammar.clause(verb).subject.or_else(inverted).or_else(|| match grammar.link(verb) {
         Link::Root | Link::Complement(_, "clause") => None,
         Link::Relative(noun) => Some(noun),
+        // In "..., but the head of the union says", the tagger may have hung the subject elsewhere.
+        Link::Conjunct(_) if verb > 0 && grammar.tag(verb - 1).is_nominal() && grammar.tag(verb).is_finite() => {
+            let joiner = grammar.conjunction(verb)?;
+            successors(Some(verb - 1), |&word| grammar.head(word))
+                .take_while(|word| (joiner + 1..verb).contains(word))
+                .last()
+        }
         // "Asked her to say".
         Link::Complement(above, "infinitive") if grammar.object(above).is_some_and(|object| object < verb) => {
             grammar.object(above)

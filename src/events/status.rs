@@ -1,13 +1,13 @@
 //! Whether a sentence presents a word's situation as so.
 //!
-//! A word takes a stance from the word that governs it, and its own negation and mood then change that. So the work
-//! goes down from the root, as in Nairn, Condoravdi and Karttunen's calculus of implicatives.
+//! A word takes a stance from the word that governs it, and its own negation and mood then change that. So in "did not
+//! fail to pay", "not" negates "fail", and a negated "fail" implies that its complement is so.
 
 use std::cell::Cell;
 
 use super::cues::{self, Implication, Signature};
 use super::grammar::{Grammar, Link, Tag};
-use super::negation;
+use super::{mood, negation};
 use crate::Status;
 
 /// Negation and mood are kept apart, since "do not forget to call" undoes the one and keeps the other.
@@ -61,7 +61,7 @@ impl<'a> Statuses<'a> {
             Some(verb) if grammar.is_auxiliary(word) => {
                 Stance { negated: negation::negates_verb(grammar, verb), open: self.context(verb).open }
             }
-            _ if self.is_hedged(word) => Stance { open: self.context(word).open, ..self.stance(word) },
+            _ if mood::is_hedged(grammar, word) => Stance { open: self.context(word).open, ..self.stance(word) },
             _ if is_event || grammar.tag(word).is_verb() => self.stance(word),
             _ => self.of_thing(word),
         };
@@ -69,19 +69,6 @@ impl<'a> Statuses<'a> {
             Stance { negated: true, .. } => Status::Negated,
             Stance { open: true, .. } => Status::Unrealised,
             SO => Status::Stated,
-        }
-    }
-
-    /// "I would like", "I must say" and "you can see" are only polite or idiomatic ways to like, say and see.
-    fn is_hedged(&self, verb: usize) -> bool {
-        let grammar = self.grammar;
-        let clause = grammar.clause(verb);
-        let is_speaker = clause.subject.is_none_or(|subject| matches!(grammar.lemma(subject), "i" | "we"));
-        match (clause.finite.map_or("", |word| grammar.lemma(word)), grammar.lemma(verb)) {
-            ("would" | "'d", "like" | "prefer") | ("can" | "could", "hear" | "smell") => true,
-            ("can", "see" | "tell") => is_speaker || clause.opener.is_some(),
-            ("would" | "'d" | "must" | "can", "say" | "admit" | "think") => is_speaker && !self.is_inverted(verb),
-            _ => false,
         }
     }
 
@@ -98,45 +85,18 @@ impl<'a> Statuses<'a> {
     /// What a verb's own auxiliaries and adverbs say.
     fn of_clause(&self, verb: usize) -> Stance {
         let grammar = self.grammar;
-        let opens = |child: usize| match grammar.tag(child) {
-            Tag::Modal => grammar.is_auxiliary(child),
-            // What follows from a condition is as open as the condition: "if it rains, the match is off".
-            tag if tag.is_verb() && child < verb && grammar.tag(verb) == Tag::Present => {
-                grammar.clause(child).opener.is_some_and(|opener| matches!(grammar.lemma(opener), "if" | "unless"))
-                    && grammar.child(child, &["even"]).is_none()
-            }
-            _ => matches!(
-                grammar.lemma(child),
-                "maybe" | "perhaps" | "possibly" | "hopefully" | "please" | "pls" | "plz"
-            ),
-        };
-        let open = grammar.children(verb).any(opens) || self.is_futurate(verb);
-        Stance { negated: negation::negates_verb(grammar, verb), open }
-    }
-
-    /// A present tense that speaks of the future: "is going to sell", "is going to Oslo", "leaves next week".
-    fn is_futurate(&self, verb: usize) -> bool {
-        let grammar = self.grammar;
-        let is_future_time = |word: usize| {
-            matches!(grammar.lemma(word), "tomorrow" | "tonight" | "soon") && grammar.lemma_before(word) != "as"
-                || grammar.is_time(word) && grammar.lemma_before(word) == "next"
-        };
-        let is_progressive = grammar.tag(verb) == Tag::Gerund;
-        grammar.clause(verb).finite.is_some_and(|finite| grammar.tag(finite) == Tag::Present)
-            && grammar.tag(verb) != Tag::Participle
-            && (is_progressive && matches!((grammar.lemma(verb), grammar.lemma(verb + 1)), ("go" | "gon", "to" | "na"))
-                || grammar.children(verb).any(is_future_time))
+        Stance { negated: negation::negates_verb(grammar, verb), open: mood::is_modal(grammar, verb) }
     }
 
     /// What a verb's place in the sentence says.
     fn context(&self, verb: usize) -> Stance {
         let grammar = self.grammar;
         let clause = grammar.clause(verb);
-        if self.is_condition(verb) || self.is_question(verb) {
+        if mood::is_condition(grammar, verb) || mood::is_question(grammar, verb) {
             return OPEN;
         }
         match grammar.link(verb) {
-            Link::Root if self.is_imperative(verb) || clause.has_to => OPEN,
+            Link::Root if mood::is_imperative(grammar, verb) || clause.has_to => OPEN,
             Link::Root | Link::Predicate(_) => SO,
             Link::Conjunct(first) => self.of_conjunct(verb, first),
             Link::Complement(governor, "clause") => self.of_finite_complement(verb, governor),
@@ -150,78 +110,18 @@ impl<'a> Statuses<'a> {
         }
     }
 
-    fn is_condition(&self, verb: usize) -> bool {
-        let grammar = self.grammar;
-        let clause = grammar.clause(verb);
-        let is_opener = |word: usize| match (grammar.lemma_before(word), grammar.lemma(word)) {
-            // "Looks as if it has rained" says that it has.
-            ("as", "if" | "though") if matches!(grammar.lemma_before(word - 1), "look" | "seem" | "sound") => false,
-            (_, "if" | "unless" | "whether" | "lest" | "whatever" | "whoever" | "whichever" | "wherever")
-            | ("as", "though")
-            | ("long", "as")
-            | ("so", "that") => true,
-            ("in", "case") => grammar.lemma(word + 1) != "of",
-            _ => false,
-        };
-        let start =
-            clause.subject.map_or(verb, |subject| grammar.children(subject).next().unwrap_or(verb).min(subject));
-        grammar.children(verb).take_while(|&child| child < verb).any(is_opener)
-            || (clause.subject.is_some() && start > 0 && is_opener(start - 1))
-            // "Had he known", "should it rain".
-            || self.is_inverted(verb)
-                && grammar.head(verb).is_some_and(|head| head > verb)
-                && clause.finite.is_some_and(|word| matches!(grammar.lemma(word), "have" | "should"))
-    }
-
-    fn is_inverted(&self, verb: usize) -> bool {
-        let clause = self.grammar.clause(verb);
-        clause.finite.zip(clause.subject).is_some_and(|(finite, subject)| finite < subject)
-    }
-
-    /// A clause that is asked about. "Why did he leave?" and "Who left?" take the leaving for granted.
-    fn is_question(&self, verb: usize) -> bool {
-        let grammar = self.grammar;
-        let clause = grammar.clause(verb);
-        let is_wh = |word: usize| matches!(grammar.tag(word), Tag::Wh | Tag::WhAdverb);
-        let is_break = |word: usize| matches!(grammar.tag(word), Tag::Punctuation | Tag::Conjunction | Tag::Other);
-        let is_first = |word: usize| word == 0 || is_break(word - 1) || grammar.lemma(word - 1) == "so";
-        let mark = (verb..grammar.tokens.len()).find(|&word| grammar.lemma(word).contains('?'));
-        if self.is_inverted(verb) {
-            return clause.finite.is_some_and(|word| is_first(word) && grammar.lemma_before(word) != "nor");
-        }
-        // "Is he here?"
-        if grammar.lemma(verb) == "be" && clause.finite == Some(verb) && clause.subject.is_none() && is_first(verb) {
-            return mark.is_some();
-        }
-        // "He left?", but not "He left, didn't he?" or "He left, so what now?"
-        let is_main =
-            grammar.head(verb).is_none_or(|head| head > verb && grammar.tag(head).is_verb() && mark < Some(head));
-        let ends_clause = |word: usize| is_wh(word) || grammar.tag(word).is_finite() || is_break(word);
-        is_main && !(0..verb).any(is_wh) && mark.is_some_and(|mark| !(verb + 1..mark).any(ends_clause))
-    }
-
-    fn is_imperative(&self, verb: usize) -> bool {
-        let grammar = self.grammar;
-        let clause = grammar.clause(verb);
-        // "Thank you" and "hope so" have only lost their "I".
-        grammar.tag(verb) == Tag::Base
-            && clause.subject.is_none_or(|subject| subject + 1 < verb && grammar.tag(subject + 1) == Tag::Punctuation)
-            && clause.finite.is_none_or(|finite| grammar.lemma(finite) == "do" && grammar.tag(finite) != Tag::Past)
-            && !matches!(grammar.lemma(verb), "thank" | "hope" | "love" | "appreciate" | "wish" | "guess")
-    }
-
     fn of_conjunct(&self, verb: usize, first: usize) -> Stance {
         let grammar = self.grammar;
         let clause = grammar.clause(verb);
         let joiner = grammar.conjunction(verb).map_or("", |word| grammar.lemma(word));
         let own = if joiner == "nor" { NOT } else { SO };
         if !grammar.tag(first).is_verb() {
-            let is_order = self.is_imperative(verb) && grammar.tag(first) != Tag::Adjective;
+            let is_order = mood::is_imperative(grammar, verb) && grammar.tag(first) != Tag::Adjective;
             return own.and(if is_order { OPEN } else { SO });
         }
         let is_contrast = matches!(joiner, "but" | "yet");
         if clause.subject.is_some() {
-            let is_embedded = !is_contrast && grammar.head(first).is_some() && !self.is_imperative(first);
+            let is_embedded = !is_contrast && grammar.head(first).is_some() && !mood::is_imperative(grammar, first);
             return own.and(if is_embedded { self.context(first) } else { SO });
         }
         // "Will not buy or sell" shares the auxiliary; "did not buy and has sold" only the subject.
@@ -233,9 +133,9 @@ impl<'a> Statuses<'a> {
             }
             _ if shares_auxiliary => self.stance(first),
             // After a subject, a bare verb is a present tense that the tagger missed.
-            _ if clause.has_to || self.is_imperative(verb) && !self.has_plain_subject(first) => OPEN,
+            _ if clause.has_to || mood::is_imperative(grammar, verb) && !self.has_plain_subject(first) => OPEN,
             "or" if !clause.has_auxiliary => self.stance(first),
-            _ if self.is_imperative(first) => SO,
+            _ if mood::is_imperative(grammar, first) => SO,
             _ => {
                 let subject = grammar.clause(first).subject;
                 let negated = subject.is_some_and(|subject| negation::is_negative_phrase(grammar, subject));
@@ -250,7 +150,7 @@ impl<'a> Statuses<'a> {
 
     fn of_finite_complement(&self, verb: usize, governor: usize) -> Stance {
         let grammar = self.grammar;
-        if self.is_imperative(verb) {
+        if mood::is_imperative(grammar, verb) {
             return OPEN;
         }
         // "Make sure that it works".
@@ -272,7 +172,7 @@ impl<'a> Statuses<'a> {
         if grammar.child(governor, &["too"]).is_some() && grammar.tag(governor) == Tag::Adjective {
             return NOT;
         }
-        if self.is_carried_out(verb, governor) {
+        if mood::is_carried_out(grammar, verb, governor) {
             return self.stance(governor);
         }
         // In "the first person to arrive", it is the adjective that takes the infinitive.
@@ -280,29 +180,6 @@ impl<'a> Statuses<'a> {
         let mut cues = std::iter::once(governor).chain(ordinal.filter(|_| grammar.tag(governor) == Tag::Noun));
         let signature = cues.find_map(|word| cues::signature(grammar.cue(word, "infinitive")));
         signature.filter(|_| governor < verb).map_or(OPEN, |signature| self.stance(governor).through(signature))
-    }
-
-    /// Infinitives that a tense or a neighbour makes as real as their governor.
-    fn is_carried_out(&self, verb: usize, governor: usize) -> bool {
-        let grammar = self.grammar;
-        let is_past = |word: usize| matches!(grammar.tag(word), Tag::Past | Tag::Participle);
-        let to = grammar.child(verb, &["to"]);
-        match grammar.lemma(governor) {
-            // "Had them wait" and "had to wait".
-            "have" => to.is_none_or(|to| to == governor + 1 && is_past(governor)),
-            // "Had the chance to meet her".
-            "chance" | "opportunity" => grammar
-                .head(governor)
-                .is_some_and(|head| is_past(head) && matches!(grammar.lemma(head), "have" | "get")),
-            // "Just wanted to thank you".
-            "want" => {
-                is_past(governor)
-                    && grammar.lemma_before(governor) == "just"
-                    && matches!(grammar.lemma(verb), "thank" | "say" | "let" | "send" | "check" | "ask")
-            }
-            // "Kind enough to help".
-            _ => grammar.tag(governor) == Tag::Adjective && to.is_some_and(|to| grammar.lemma_before(to) == "enough"),
-        }
     }
 
     /// A gerund or an event noun, if its governor or its preposition decides.
@@ -329,20 +206,12 @@ impl<'a> Statuses<'a> {
         signature.map(|signature| self.stance(governor).through(signature))
     }
 
-    /// "Anyone who objects" may be nobody, and in "will send a team led by her" there is no team yet.
+    /// "Anyone who objects" may be nobody.
     fn of_relative(&self, verb: usize, noun: usize) -> Stance {
         let grammar = self.grammar;
         let is_any = grammar.lemma(noun).starts_with("any") || grammar.child(noun, &["any"]).is_some();
-        let is_indefinite =
-            grammar.lemma(noun).starts_with("some") || grammar.child(noun, &["a", "an", "some"]).is_some();
-        match grammar.link(noun) {
-            _ if grammar.clause(verb).finite.is_some_and(|finite| grammar.tag(finite) == Tag::Past) || verb < noun => {
-                SO
-            }
-            _ if is_any => OPEN,
-            Link::Complement(above, _) | Link::Predicate(above) if is_indefinite => self.stance(above).mood(),
-            _ => SO,
-        }
+        let is_present = grammar.clause(verb).finite.is_some_and(|finite| grammar.tag(finite) == Tag::Present);
+        if is_any && is_present { OPEN } else { SO }
     }
 
     fn of_adverbial(&self, verb: usize, head: usize) -> Stance {
@@ -358,7 +227,7 @@ impl<'a> Statuses<'a> {
                 let above = grammar.head(head).filter(|_| grammar.tag(head) == Tag::Adverb).unwrap_or(head);
                 self.stance(above).mood()
             }
-            None if self.is_imperative(verb) => OPEN,
+            None if mood::is_imperative(grammar, verb) => OPEN,
             // "Will leave, taking the keys" and "wants it mended", but not "including" or "find it attached".
             None if clause.finite.is_none() && verb > head => match (grammar.tag(verb), grammar.lemma(head)) {
                 _ if matches!(grammar.lemma(verb), "include" | "consider" | "regard" | "follow" | "accord") => SO,

@@ -30,7 +30,8 @@ mod error;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod eval;
-mod events;
+#[doc(hidden)]
+pub mod events;
 #[doc(hidden)]
 pub mod formats;
 pub mod framenet;

@@ -1,6 +1,6 @@
 //! From input to frames, with the bundled model.
 
-use criterion::{Criterion, Throughput};
+use criterion::{BatchSize, Criterion, Throughput};
 use kid::{Device, GivenTarget, Input, Model, ModelOptions, Options, Parser, Tokenized};
 
 const SAMPLE: &str = include_str!("../../src/cli/bench/sample.txt");
@@ -20,6 +20,16 @@ pub fn text(criterion: &mut Criterion) {
         bencher.iter(|| inputs.iter().map(|input| parser.parse_input(input)).collect::<Vec<_>>());
     });
     group.bench_function("bulk", |bencher| bencher.iter(|| parser.parse_batch(&inputs)));
+
+    // The part of a parse that gives statuses, reports and macroroles.
+    let mut sentences = parser.parse(SAMPLE).expect("the sample parses");
+    let frames = sentences.iter_mut().flat_map(|sentence| &mut sentence.frames);
+    frames.flat_map(|frame| &mut frame.elements).for_each(|element| element.macrorole = None);
+    let roles = &parser.model().contents().user_roles;
+    let annotate = |all: &mut Vec<_>| all.iter_mut().for_each(|sentence| kid::events::annotate(sentence, roles));
+    group.bench_function("events", |bencher| {
+        bencher.iter_batched_ref(|| sentences.clone(), annotate, BatchSize::PerIteration)
+    });
 }
 
 /// One sentence a call, by its length and its number of targets.

@@ -25,7 +25,7 @@ pub use user_roles::UserRoles;
 use crate::Sentence;
 
 /// Fills in each frame's `event`, `status` and `reported`, and its elements' `macrorole`.
-pub(crate) fn annotate(sentence: &mut Sentence, user: &UserRoles) {
+pub fn annotate(sentence: &mut Sentence, user: &UserRoles) {
     if sentence.frames.is_empty() {
         return;
     }

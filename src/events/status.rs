@@ -41,15 +41,22 @@ impl Stance {
     }
 }
 
+fn remember(known: &Cell<Option<Stance>>, work_out: impl FnOnce() -> Stance) -> Stance {
+    let stance = known.get().unwrap_or_else(work_out);
+    known.set(Some(stance));
+    stance
+}
+
 /// The statuses of one sentence's words, each worked out once.
 pub(super) struct Statuses<'a> {
     grammar: &'a Grammar<'a>,
-    known: Vec<Cell<Option<Stance>>>,
+    /// Each word's stance, and its context's.
+    known: Vec<[Cell<Option<Stance>>; 2]>,
 }
 
 impl<'a> Statuses<'a> {
     pub fn new(grammar: &'a Grammar<'a>) -> Self {
-        Self { grammar, known: vec![Cell::new(None); grammar.tokens.len()] }
+        Self { grammar, known: vec![Default::default(); grammar.tokens.len()] }
     }
 
     /// The status of a frame whose target is headed by this word. To cancel a meeting negates it, and to cancel a
@@ -73,13 +80,11 @@ impl<'a> Statuses<'a> {
     }
 
     fn stance(&self, word: usize) -> Stance {
-        let stance = self.known[word].get().unwrap_or_else(|| match self.grammar.tag(word) {
+        remember(&self.known[word][0], || match self.grammar.tag(word) {
             tag if tag.is_verb() => self.context(word).and(self.of_clause(word)),
             Tag::Noun => self.of_event_noun(word),
             _ => self.of_thing(word),
-        });
-        self.known[word].set(Some(stance));
-        stance
+        })
     }
 
     /// What a verb's own auxiliaries and adverbs say.
@@ -90,6 +95,10 @@ impl<'a> Statuses<'a> {
 
     /// What a verb's place in the sentence says.
     fn context(&self, verb: usize) -> Stance {
+        remember(&self.known[verb][1], || self.read_context(verb))
+    }
+
+    fn read_context(&self, verb: usize) -> Stance {
         let grammar = self.grammar;
         let clause = grammar.clause(verb);
         if mood::is_condition(grammar, verb) || mood::is_question(grammar, verb) {

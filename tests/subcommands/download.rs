@@ -4,8 +4,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use safetensors::SafeTensors;
 use serde_json::Value;
@@ -27,7 +28,7 @@ fn file(path: &str) -> Vec<u8> {
     fs::read(Path::new(BERT).join(path.rsplit('/').next().unwrap())).unwrap()
 }
 
-fn sound(request: &Request) -> Reply {
+fn serve_file(request: &Request) -> Reply {
     Reply::File(file(&request.path))
 }
 
@@ -71,8 +72,8 @@ impl User {
         self.home.path(&format!("{cache}/models--someone--tiny/snapshots/{COMMIT}")).into()
     }
 
-    /// All in the home folder but the way to the cache.
-    fn belongings(&self) -> Vec<PathBuf> {
+    /// Every file and folder in the home folder, but for the cache's own folder and those above it.
+    fn files_at_home(&self) -> Vec<PathBuf> {
         let (mut found, mut folders) = (Vec::new(), vec![PathBuf::from(self.home.path(""))]);
         while let Some(folder) = folders.pop() {
             for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
@@ -102,7 +103,7 @@ fn fails(command: &mut Command, phrases: &[&str]) {
 
 #[test]
 fn the_first_run_fills_the_cache_in_its_usual_layout_and_later_ones_ask_nothing() {
-    let user = User::new(sound);
+    let user = User::new(serve_file);
     assert!(parses(&mut user.run()).contains("downloading BERT's model.safetensors"));
     assert_eq!(parses(&mut user.run()), "");
     parses(user.run().env("HF_HUB_OFFLINE", "1"));
@@ -112,12 +113,12 @@ fn the_first_run_fills_the_cache_in_its_usual_layout_and_later_ones_ask_nothing(
         let path = user.snapshot(CACHE).join(name);
         assert!(fs::read_link(&path).unwrap().starts_with("../../blobs") && fs::read(path).unwrap() == file(name));
     }
-    assert_eq!(user.belongings().len(), 4 + 2 * FILES.len(), "four folders, and a blob and a link for each file");
+    assert_eq!(user.files_at_home().len(), 4 + 2 * FILES.len(), "four folders, and a blob and a link for each file");
 }
 
 #[test]
 fn the_variables_choose_the_cache_and_silence_the_progress() {
-    let user = User::new(sound);
+    let user = User::new(serve_file);
     let mut command = user.run();
     command.env("HF_HUB_DISABLE_PROGRESS_BARS", "True").env("HF_HUB_CACHE", "").env("HF_HUB_OFFLINE", "0");
     for (name, value, cache) in
@@ -129,8 +130,35 @@ fn the_variables_choose_the_cache_and_silence_the_progress() {
 }
 
 #[test]
+fn variables_within_the_caches_path_are_expanded_if_they_are_set() {
+    let user = User::new(serve_file);
+    for (name, value, cache) in [
+        ("HF_HOME", "$HOME/${TEAM}s", "reds/hub"),
+        ("HF_HOME", "~/$TEAM/$UNSET", "red/$UNSET/hub"),
+        ("HF_HUB_CACHE", "${HOME}/5$", "5$"),
+    ] {
+        parses(user.run().env("TEAM", "red").env(name, value));
+        assert!(user.snapshot(cache).join("vocab.txt").exists(), "{value}");
+    }
+}
+
+#[test]
+fn another_commits_blobs_are_found_by_their_sha256_or_under_a_git_hash() {
+    let user = User::new(serve_file);
+    parses(&mut user.run());
+    let blob = user.snapshot(CACHE).join("vocab.txt").canonicalize().unwrap();
+    let (wrong, right) = (blob.with_file_name("0".repeat(40)), blob.with_file_name("f".repeat(40)));
+    fs::write(wrong, file("vocab.txt").to_ascii_uppercase()).unwrap();
+    fs::rename(blob, &right).unwrap();
+    user.get_model("someone/tiny", &"a".repeat(40));
+    parses(user.run().env("HF_HUB_OFFLINE", "1"));
+    fs::remove_file(right).unwrap();
+    fails(user.run().env("HF_HUB_OFFLINE", "1"), &["vocab.txt of someone/tiny", "is not in the cache"]);
+}
+
+#[test]
 fn a_named_folder_is_checked_and_is_the_only_source() {
-    let (user, folder) = (User::new(sound), Folder::new());
+    let (user, folder) = (User::new(serve_file), Folder::new());
     parses(user.run().env("KID_BERT", BERT));
     parses(user.run().env("KID_BERT", folder.path("")).args(["--bert", BERT]));
     let from_folder = |phrase| fails(user.run().args(["--bert", &folder.path("")]), &[phrase, "someone/tiny"]);
@@ -141,14 +169,14 @@ fn a_named_folder_is_checked_and_is_the_only_source() {
     fs::write(folder.path("vocab.txt"), file("vocab.txt").to_ascii_uppercase()).unwrap();
     from_folder("vocab.txt has the SHA-256");
     fails(user.through("exec \"$1\" --text a --weights \"$M\"").env("M", MODEL), &["cannot be downloaded", "--bert"]);
-    assert!(user.hub.requests().is_empty() && user.belongings().is_empty());
+    assert!(user.hub.requests().is_empty() && user.files_at_home().is_empty());
 }
 
 #[test]
 fn a_corrupt_cached_file_is_named_offline_and_replaced_online() {
-    let user = User::new(sound);
+    let user = User::new(serve_file);
     fails(user.run().env("HF_HUB_OFFLINE", "yes"), &["is not in the cache", "HF_HUB_OFFLINE", "--bert"]);
-    assert!(user.hub.requests().is_empty() && user.belongings().is_empty());
+    assert!(user.hub.requests().is_empty() && user.files_at_home().is_empty());
     parses(&mut user.run());
     let path = user.snapshot(CACHE).join("vocab.txt");
     fs::write(&path, file("vocab.txt").to_ascii_uppercase()).unwrap();
@@ -160,9 +188,10 @@ fn a_corrupt_cached_file_is_named_offline_and_replaced_online() {
 #[test]
 fn a_failed_download_says_what_to_do_and_leaves_nothing() {
     type Fault = fn(Vec<u8>) -> Reply;
-    let faults: [(Fault, &str); 8] = [
+    let faults: [(Fault, &str); 9] = [
         (|_| Reply::Status(404), "404 Not Found; check HF_ENDPOINT"),
         (|_| Reply::Status(401), "HF_TOKEN"),
+        (|_| Reply::RateLimited("86400"), "429 Too Many Requests; try again later"),
         (|_| Reply::Status(503), "try again later"),
         (|_| Reply::File(b"<html>Please log in</html>".into()), "has 26 bytes"),
         (|file| Reply::File(file.into_iter().rev().collect()), "has the SHA-256"),
@@ -174,16 +203,16 @@ fn a_failed_download_says_what_to_do_and_leaves_nothing() {
         let user = User::new(move |_| fault(file(FILES[0])));
         let seconds = if phrase.contains("TIMEOUT") { "1" } else { "" };
         fails(user.run().env("HF_HUB_DOWNLOAD_TIMEOUT", seconds), &["cannot download", phrase, "--bert"]);
-        assert_eq!(user.belongings(), [] as [PathBuf; 0], "{phrase}");
+        assert_eq!(user.files_at_home(), [] as [PathBuf; 0], "{phrase}");
     }
 }
 
 #[test]
 fn a_cache_that_takes_nothing_is_named() {
-    let user = User::new(sound);
+    let user = User::new(serve_file);
     // A limit on the size of files fails a write as a full disk does.
     fails(&mut user.through("trap '' XFSZ; ulimit -f 1; exec \"$@\""), &["cannot be written", "make room"]);
-    assert!(user.belongings().is_empty());
+    assert!(user.files_at_home().is_empty());
     fails(user.run().env("HF_HOME", user.models.path("model")), &["model/hub cannot be written", "HF_HOME"]);
 }
 
@@ -196,18 +225,50 @@ fn a_download_that_breaks_off_goes_on_from_there() {
 }
 
 #[test]
+fn a_download_starts_again_when_a_mirror_ignores_the_range() {
+    let user = User::new(|request| match request.from {
+        0 => Reply::Cut(file(&request.path), 100),
+        _ => Reply::Whole(file(&request.path)),
+    });
+    parses(&mut user.run());
+    assert_eq!(user.hub.requests().iter().map(|request| request.from).collect::<Vec<_>>(), [0, 100, 0, 100]);
+}
+
+#[test]
+fn a_rate_limit_is_waited_out() {
+    // A date is not read, and counts as no header, for which the first wait is a second.
+    for (header, seconds) in [("2", 2), ("Wed, 21 Oct 2015 07:28:00 GMT", 1)] {
+        let (count, (asked, times)) = (AtomicUsize::new(0), mpsc::channel());
+        let user = User::new(move |request| {
+            asked.send(Instant::now()).unwrap();
+            if count.fetch_add(1, Ordering::Relaxed) == 0 { Reply::RateLimited(header) } else { serve_file(request) }
+        });
+        parses(&mut user.run());
+        let times: Vec<_> = times.try_iter().collect();
+        assert!(times.len() == 3 && times[1] - times[0] >= Duration::from_secs(seconds), "{header}: {times:?}");
+    }
+}
+
+#[test]
+fn a_rate_limit_that_never_ends_is_given_up_after_five_retries() {
+    let user = User::new(|_| Reply::RateLimited("0"));
+    fails(&mut user.run(), &["429", "try again later"]);
+    assert_eq!(user.hub.requests().len(), 6);
+}
+
+#[test]
 fn a_killed_download_leaves_nothing_and_the_next_one_works() {
     let (resumed, has_resumed) = mpsc::channel();
     // The second request shows that the first part has been written.
     let user = User::new(move |request| match (request.from, &request.authorization) {
-        (_, Some(_)) => sound(request),
+        (_, Some(_)) => serve_file(request),
         (0, _) => Reply::Cut(file(&request.path), 1000),
         _ => resumed.send(()).map(|()| Reply::Stall(file(&request.path), 1000)).unwrap(),
     });
     let mut child = user.run().stderr(Stdio::null()).spawn().unwrap();
     has_resumed.recv_timeout(Duration::from_secs(60)).unwrap();
     child.kill().and_then(|()| child.wait()).unwrap();
-    assert!(user.belongings().is_empty());
+    assert!(user.files_at_home().is_empty());
     parses(user.run().env("HF_TOKEN", "any"));
 }
 
@@ -215,7 +276,7 @@ fn a_killed_download_leaves_nothing_and_the_next_one_works() {
 fn processes_that_start_together_download_once() {
     let user = User::new(|request| {
         std::thread::sleep(Duration::from_millis(300));
-        sound(request)
+        serve_file(request)
     });
     std::thread::scope(|scope| (0..3).for_each(|_| drop(scope.spawn(|| parses(&mut user.run())))));
     assert_eq!(user.hub.requests().len(), FILES.len());
@@ -223,7 +284,7 @@ fn processes_that_start_together_download_once() {
 
 #[test]
 fn the_token_goes_to_the_endpoint_alone() {
-    let elsewhere = Hub::start(sound);
+    let elsewhere = Hub::start(serve_file);
     let address = elsewhere.address.clone();
     let user =
         User::new(move |request| match (request.authorization.as_deref(), request.path.strip_prefix("/moved")) {
@@ -242,7 +303,7 @@ fn a_proxy_reaches_an_endpoint_that_is_out_of_reach() {
     // This port is ours, and nothing listens on it.
     let closed = tokio::net::TcpSocket::new_v4().unwrap();
     closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
-    let user = User::new(sound);
+    let user = User::new(serve_file);
     let mut command = user.run();
     command.env("HF_ENDPOINT", format!("http://{}/", closed.local_addr().unwrap()));
     command.env("http_proxy", &user.hub.address);
@@ -252,7 +313,7 @@ fn a_proxy_reaches_an_endpoint_that_is_out_of_reach() {
 
 #[test]
 fn a_model_file_chooses_neither_a_path_nor_a_host() {
-    let user = User::new(sound);
+    let user = User::new(serve_file);
     for repository in ["", "..", "../up", "a/..", "/root", "a/b/c", "a\\b", "@a/b", "a:1/b", "a/b?c", "a/%2e", "a--b"] {
         user.get_model(repository, COMMIT);
         fails(&mut user.run(), &["not a plain owner/name"]);
@@ -261,5 +322,5 @@ fn a_model_file_chooses_neither_a_path_nor_a_host() {
         user.get_model("someone/tiny", revision);
         fails(&mut user.run(), &["not a commit's"]);
     }
-    assert!(user.hub.requests().is_empty() && user.belongings().is_empty());
+    assert!(user.hub.requests().is_empty() && user.files_at_home().is_empty());
 }

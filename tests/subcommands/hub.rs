@@ -20,6 +20,10 @@ pub enum Reply {
     Cut(Vec<u8>, usize),
     /// So many bytes of it, and then silence.
     Stall(Vec<u8>, usize),
+    /// A file from its start, whatever was asked for.
+    Whole(Vec<u8>),
+    /// A 429, with this `Retry-After`.
+    RateLimited(&'static str),
     Redirect(String),
     Status(u16),
 }
@@ -84,6 +88,8 @@ fn write(mut stream: &TcpStream, from: usize, reply: Reply) -> std::io::Result<(
     stream.write_all(&match &reply {
         Reply::File(file) => part(file, usize::MAX),
         Reply::Cut(file, most) | Reply::Stall(file, most) => part(file, *most),
+        Reply::Whole(file) => [head(200, file.len(), ""), file.clone()].concat(),
+        Reply::RateLimited(wait) => head(429, 0, &format!("Retry-After: {wait}\r\n")),
         Reply::Redirect(place) => head(307, 0, &format!("Location: {place}\r\n")),
         Reply::Status(status) => head(*status, 0, ""),
     })?;

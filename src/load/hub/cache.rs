@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use super::pin::{Fault, Pin, Source};
+use super::pin::{Commit, Fault, Pin};
 use super::{NAME_A_FOLDER, environment};
 use crate::{Error, Result};
 
@@ -15,14 +15,14 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub fn of(source: &Source) -> Result<Self> {
+    pub fn of(commit: &Commit) -> Result<Self> {
         let homeless = || Error::Model(format!("there is no home folder for a cache; set HF_HOME, or {NAME_A_FOLDER}"));
         let root = environment::cache().ok_or_else(homeless)?;
-        let repository = root.join(format!("models--{}", source.repository.replace('/', "--")));
+        let repository = root.join(format!("models--{}", commit.repository.replace('/', "--")));
         Ok(Self {
             root,
             blobs: repository.join("blobs"),
-            snapshot: repository.join("snapshots").join(&source.revision),
+            snapshot: repository.join("snapshots").join(&commit.revision),
         })
     }
 
@@ -30,10 +30,19 @@ impl Cache {
     pub fn open(&self, pin: &Pin) -> Result<File, (PathBuf, Fault)> {
         let path = self.snapshot.join(pin.name);
         match pin.open(&path) {
-            // Another commit may have brought the same file.
-            Err(Fault::Missing) => pin.open(&self.blobs.join(&pin.sha256)).map_err(|_| Fault::Missing),
+            Err(Fault::Missing) => self.find_blob(pin).ok_or(Fault::Missing),
             opened => opened,
         }
         .map_err(|fault| (path, fault))
+    }
+
+    /// Finds the same file where another commit brought it. `huggingface_hub` names a large blob by its SHA-256, and a
+    /// small one by its git hash, which a pin does not have, so each blob with such a name is tried.
+    fn find_blob(&self, pin: &Pin) -> Option<File> {
+        const GIT_HASH_DIGITS: usize = 40;
+        let names = self.blobs.read_dir().ok()?.flatten().map(|entry| entry.file_name());
+        names
+            .filter(|name| name.len() == GIT_HASH_DIGITS || *name == *pin.sha256)
+            .find_map(|name| pin.open(&self.blobs.join(name)).ok())
     }
 }

@@ -6,18 +6,21 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ureq::config::RedirectAuthHeaders;
+use ureq::http::header::RETRY_AFTER;
 use ureq::http::{Response, StatusCode, Uri};
 use ureq::tls::{Certificate, TlsConfig};
 use ureq::{Agent, Body, ResponseExt};
 
 use super::cache::Cache;
-use super::pin::{Fault, Pin, Source};
+use super::pin::{Commit, Fault, Pin};
 use super::{NAME_A_FOLDER, environment};
 use crate::{Download, Error, Progress, Result};
 
-/// How often a download that breaks off is taken up again, as long as each attempt brings something.
+/// How many times a download that breaks off is resumed, as long as each attempt brings something.
 const RESUMPTIONS: usize = 5;
-/// How long to wait for another process's download. That process may have been suspended.
+/// How many times a request is repeated when the server asks for that.
+const RETRIES: u32 = 5;
+/// The longest wait for a server's rate limit, or for another process's download, which may have been suspended.
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
 const WAITING_STEP: Duration = Duration::from_millis(100);
 
@@ -32,7 +35,7 @@ enum Failure {
     Cut,
     #[error("no secure connection could be made ({0}); name the certificates to trust in SSL_CERT_FILE")]
     Untrusted(String),
-    #[error("the server answered {0}; {cure}", cure = cure(*.0))]
+    #[error("the server answered {0}; {hint}", hint = hint(*.0))]
     Refused(StatusCode),
     #[error("what came {0}, and was dropped; try again, check HF_ENDPOINT")]
     Wrong(Fault),
@@ -42,10 +45,10 @@ enum Failure {
     Stopped,
 }
 
-fn cure(status: StatusCode) -> &'static str {
+fn hint(status: StatusCode) -> &'static str {
     match status.as_u16() {
         401 | 403 => "check or unset HF_TOKEN",
-        429 | 500.. => "try again later",
+        408 | 429 | 500.. => "try again later",
         _ => "check HF_ENDPOINT",
     }
 }
@@ -68,10 +71,10 @@ impl From<ureq::Error> for Failure {
 }
 
 /// Downloads a file, checks it, keeps it, and gives it open.
-pub fn into_cache(cache: &Cache, source: &Source, pin: &Pin, progress: Option<&Progress>) -> Result<File> {
-    let hub = Hub::new(source, pin)?;
+pub fn into_cache(cache: &Cache, commit: &Commit, pin: &Pin, progress: Option<&Progress>) -> Result<File> {
+    let hub = Hub::new(commit, pin)?;
     Transfer { hub: &hub, cache, pin, progress }.run().map_err(|failure| {
-        let (name, repository, host) = (pin.name, &source.repository, hub.address.host().unwrap_or_default());
+        let (name, repository, host) = (pin.name, &commit.repository, hub.address.host().unwrap_or_default());
         Error::Model(format!("cannot download {name} of {repository} from {host}: {failure}, or {NAME_A_FOLDER}"))
     })
 }
@@ -85,41 +88,45 @@ struct Transfer<'a> {
 
 impl Transfer<'_> {
     fn run(&self) -> Result<File, Failure> {
-        let mut draft = self.cache.draft().map_err(|error| self.disk(error))?;
-        let (turn, started) = (self.cache.turn(), Instant::now());
-        while !turn.take() && started.elapsed() < LONGEST_WAIT {
+        let mut file = self.cache.temporary_file().map_err(|error| self.disk(error))?;
+        let (lock, started) = (self.cache.lock(), Instant::now());
+        while !lock.try_acquire() && started.elapsed() < LONGEST_WAIT {
             self.report(0)?;
             std::thread::sleep(WAITING_STEP);
         }
-        if let Ok(file) = self.cache.open(self.pin) {
-            return self.report(self.pin.bytes).map(|()| file);
+        if let Ok(cached) = self.cache.open(self.pin) {
+            return self.report(self.pin.bytes).map(|()| cached);
         }
 
         self.report(0)?;
-        self.receive_all(&mut draft)?;
-        self.pin.check(&draft).map_err(Failure::Wrong)?;
-        self.cache.keep(&draft, self.pin).map_err(|error| self.disk(error))?;
-        draft.rewind().map_err(|error| self.disk(error))?;
-        Ok(draft)
+        self.receive_all(&mut file)?;
+        self.pin.check(&file).map_err(Failure::Wrong)?;
+        self.cache.persist(&file, self.pin).map_err(|error| self.disk(error))?;
+        file.rewind().map_err(|error| self.disk(error))?;
+        Ok(file)
     }
 
-    fn receive_all(&self, draft: &mut File) -> Result<(), Failure> {
+    fn receive_all(&self, file: &mut File) -> Result<(), Failure> {
         let (mut received, mut resumptions) = (0, 0..RESUMPTIONS);
         loop {
             let before = received;
-            match self.receive(draft, &mut received) {
-                Err(Failure::Cut | Failure::Stalled) if received > before && resumptions.next().is_some() => {}
+            match self.receive(file, &mut received) {
+                Err(Failure::Cut | Failure::Stalled) if received != before && resumptions.next().is_some() => {}
                 outcome => return outcome,
             }
         }
     }
 
     /// Asks for all after the bytes `received`, and appends it. It never takes more than the pinned size.
-    fn receive(&self, draft: &mut File, received: &mut u64) -> Result<(), Failure> {
-        let mut response = self.hub.get(*received)?;
+    fn receive(&self, file: &mut File, received: &mut u64) -> Result<(), Failure> {
+        let mut response = self.get_with_retries(*received)?;
         match response.status() {
-            StatusCode::OK if *received > 0 => return Err(Failure::Cut),
-            StatusCode::OK | StatusCode::PARTIAL_CONTENT => {}
+            // The whole file comes, also from a mirror that ignores `Range`.
+            StatusCode::OK => {
+                file.rewind().map_err(|error| self.disk(error))?;
+                *received = 0;
+            }
+            StatusCode::PARTIAL_CONTENT => {}
             status => return Err(Failure::Refused(status)),
         }
         let wanted = self.pin.bytes;
@@ -133,11 +140,31 @@ impl Transfer<'_> {
             if length == 0 {
                 return Err(Failure::Cut);
             }
-            draft.write_all(&buffer[..length]).map_err(|error| self.disk(error))?;
+            file.write_all(&buffer[..length]).map_err(|error| self.disk(error))?;
             *received += length as u64;
             self.report(*received)?;
         }
         Ok(())
+    }
+
+    /// Repeats a request that gets 408 or 429, as `huggingface_hub` does: after the seconds of `Retry-After`, or else
+    /// after 1, 2, 4, 8 and 8 seconds. The caller's progress function can stop the wait.
+    fn get_with_retries(&self, from: u64) -> Result<Response<Body>, Failure> {
+        for retry in 0..RETRIES {
+            let response = self.hub.get(from)?;
+            let asked = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+            let wait = Duration::from_secs(asked.unwrap_or(1 << retry.min(3)));
+            let is_busy = matches!(response.status(), StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS);
+            if !is_busy || wait > LONGEST_WAIT {
+                return Ok(response);
+            }
+            let started = Instant::now();
+            while started.elapsed() < wait {
+                self.report(from)?;
+                std::thread::sleep(WAITING_STEP);
+            }
+        }
+        Ok(self.hub.get(from)?)
     }
 
     fn report(&self, bytes: u64) -> Result<(), Failure> {
@@ -159,7 +186,7 @@ struct Hub {
 }
 
 impl Hub {
-    fn new(Source { repository, revision }: &Source, pin: &Pin) -> Result<Self> {
+    fn new(Commit { repository, revision }: &Commit, pin: &Pin) -> Result<Self> {
         const TIMEOUT_SECONDS: u32 = 10;
         let endpoint = environment::text("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
         let endpoint = endpoint.trim_end_matches('/');

@@ -13,9 +13,12 @@ pub fn is_on(name: &str) -> bool {
     text(name).is_some_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str()))
 }
 
-/// A variable's path. Where no shell set it, as in a container's settings, it may still start with `~`.
+/// A variable's path. Where no shell set it, as in a container's settings, it may still have `$NAME`, `${NAME}` or a
+/// leading `~`, so those are expanded. A name that is not set stays as it is.
 pub fn path(name: &str) -> Option<PathBuf> {
-    let path = PathBuf::from(env::var_os(name).filter(|value| !value.is_empty())?);
+    let value = env::var_os(name).filter(|value| !value.is_empty())?;
+    let expand = |text: &str| shellexpand::env_with_context_no_errors(text, |name| env::var(name).ok()).into_owned();
+    let path = value.to_str().map_or_else(|| PathBuf::from(&value), |text| expand(text).into());
     let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(env::home_dir()?.join(rest)));
     Some(in_home.unwrap_or(path))
 }

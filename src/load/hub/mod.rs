@@ -14,7 +14,7 @@ use std::path::Path;
 
 use cache::Cache;
 pub use environment::is_on;
-use pin::{Fault, Pin, Pins, Source};
+use pin::{Commit, Fault, Pin, Pins};
 
 use crate::{Error, ModelOptions, Result};
 
@@ -28,11 +28,11 @@ pub struct Files {
 
 /// Opens the files that the metadata `bert` describes, and downloads them if need be.
 pub fn open(bert: &str, options: &ModelOptions) -> Result<Files> {
-    let Pins { source, weights, vocabulary } = Pins::read(bert)?;
+    let Pins { commit, weights, vocabulary } = Pins::read(bert)?;
     let folder = options.bert.clone().or_else(|| environment::path("KID_BERT"));
-    let open = |pin: &Pin| match (&folder, &source) {
-        (Some(folder), _) => from_folder(folder, source.as_ref(), pin),
-        (None, Some(source)) => from_cache(source, pin, options),
+    let open = |pin: &Pin| match (&folder, &commit) {
+        (Some(folder), _) => from_folder(folder, commit.as_ref(), pin),
+        (None, Some(commit)) => from_cache(commit, pin, options),
         (None, None) => Err(Error::Model(format!("its BERT cannot be downloaded; {NAME_A_FOLDER}"))),
     };
     let weights = open(&weights)?;
@@ -41,21 +41,21 @@ pub fn open(bert: &str, options: &ModelOptions) -> Result<Files> {
     Ok(Files { weights, vocabulary })
 }
 
-/// The cure that always works.
+/// The hint that ends every message, since it always works.
 const NAME_A_FOLDER: &str =
     "name a folder that has BERT's model.safetensors and vocab.txt, with KID_BERT or the option bert (--bert)";
 
 /// A folder that the user named is the only place to look, so that a mistake in it never starts a download.
-fn from_folder(folder: &Path, source: Option<&Source>, pin: &Pin) -> Result<File> {
+fn from_folder(folder: &Path, commit: Option<&Commit>, pin: &Pin) -> Result<File> {
     let path = folder.join(pin.name);
     pin.open(&path).map_err(|fault| {
-        let bert = source.map_or_else(|| "the BERT that the model was trained on".into(), Source::to_string);
+        let bert = commit.map_or_else(|| "the BERT that the model was trained on".into(), Commit::to_string);
         Error::Model(format!("{} {fault}; the folder must have the {} of {bert}", path.display(), pin.name))
     })
 }
 
-fn from_cache(source: &Source, pin: &Pin, options: &ModelOptions) -> Result<File> {
-    let cache = Cache::of(source)?;
+fn from_cache(commit: &Commit, pin: &Pin, options: &ModelOptions) -> Result<File> {
+    let cache = Cache::of(commit)?;
     let (path, fault) = match cache.open(pin) {
         Ok(file) => return Ok(file),
         Err(miss) => miss,
@@ -63,7 +63,7 @@ fn from_cache(source: &Source, pin: &Pin, options: &ModelOptions) -> Result<File
     let obstacle = match environment::offline_switch() {
         Some(variable) => format!("{variable} forbids a download; unset it"),
         #[cfg(feature = "download")]
-        None => return download::into_cache(&cache, source, pin, options.progress.as_ref()),
+        None => return download::into_cache(&cache, commit, pin, options.progress.as_ref()),
         #[cfg(not(feature = "download"))]
         None => {
             let _ = options;
@@ -71,7 +71,7 @@ fn from_cache(source: &Source, pin: &Pin, options: &ModelOptions) -> Result<File
         }
     };
     let problem = match fault {
-        Fault::Missing => format!("{} of {source} is not in the cache {}", pin.name, cache.root.display()),
+        Fault::Missing => format!("{} of {commit} is not in the cache {}", pin.name, cache.root.display()),
         fault => format!("the cached file {} {fault}", path.display()),
     };
     Err(Error::Model(format!("{problem}, and {obstacle}, or {NAME_A_FOLDER}")))

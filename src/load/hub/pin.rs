@@ -15,13 +15,13 @@ use crate::{Error, Result};
 /// held to the Hub's own rules, and the files' names are ours.
 pub struct Pins {
     /// `None` for a BERT that lives only in a folder.
-    pub source: Option<Source>,
+    pub commit: Option<Commit>,
     pub weights: Pin,
     pub vocabulary: Pin,
 }
 
 /// One commit of a repository on the Hub.
-pub struct Source {
+pub struct Commit {
     pub repository: String,
     pub revision: String,
 }
@@ -67,12 +67,12 @@ impl Pins {
             Some(FileMetadata { sha256, bytes }) if is_hex(&sha256, 64) => Ok(Pin { name, sha256, bytes }),
             _ => Err(bad(format!("has no SHA-256 for {name}"))),
         };
-        let source = repository.map(|repository| Source::new(repository, revision.unwrap_or_default())).transpose()?;
-        Ok(Self { source, weights: pin("model.safetensors")?, vocabulary: pin("vocab.txt")? })
+        let commit = repository.map(|repository| Commit::new(repository, revision.unwrap_or_default())).transpose()?;
+        Ok(Self { commit, weights: pin("model.safetensors")?, vocabulary: pin("vocab.txt")? })
     }
 }
 
-impl Source {
+impl Commit {
     fn new(repository: String, revision: String) -> Result<Self> {
         const LONGEST_NAME: usize = 96;
         let is_name = |name: &str| {
@@ -90,7 +90,7 @@ impl Source {
     }
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for Commit {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{} at commit {}", self.repository, self.revision)
     }

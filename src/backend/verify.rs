@@ -29,6 +29,19 @@ impl Deviation {
         self.probability <= tolerance && self.regret <= tolerance
     }
 
+    /// The most choices that a sound back end makes otherwise than the reference: a twentieth, and two more.
+    ///
+    /// Where all probabilities are under the tolerance, any choice is within it, so only this bound can fail. In int8,
+    /// trained models differ in almost no choice, and untrained ones, which have many near-ties, in a few of a hundred.
+    pub fn most_differing(&self) -> usize {
+        self.choices / 20 + 2
+    }
+
+    /// Whether a sound back end of this precision could deviate so, in its probabilities and in its choices.
+    pub fn passes(&self, precision: Precision) -> bool {
+        self.within(tolerance(precision)) && self.differing <= self.most_differing()
+    }
+
     /// The deviation over the choices of both.
     #[must_use]
     pub fn merge(self, other: Self) -> Self {

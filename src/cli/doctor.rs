@@ -73,7 +73,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 fn check(args: &ModelArgs, chosen: &Model, device: Device, precision: Precision) -> Check {
-    let tolerance = verify::tolerance(precision);
     let model = ModelArgs { device, precision, ..args.clone() }.open();
     let hardware = model.as_ref().ok().map(|model| model.info().hardware.clone());
     let is_refused = matches!(model, Err(Error::DeviceUnavailable(_))) && loads_unchecked(chosen, device);
@@ -82,12 +81,12 @@ fn check(args: &ModelArgs, chosen: &Model, device: Device, precision: Precision)
         device: device.to_string(),
         precision: precision.to_string(),
         status: match &outcome {
-            Ok(deviation) if deviation.within(tolerance) => Status::Ok,
+            Ok(deviation) if deviation.passes(precision) => Status::Ok,
             Err(Error::DeviceUnavailable(_)) if !is_refused => Status::Unavailable,
             _ => Status::Failed,
         },
         hardware,
-        tolerance,
+        tolerance: verify::tolerance(precision),
         error: outcome.as_ref().err().map(Error::to_string),
         deviation: outcome.ok(),
         is_refused,
@@ -125,9 +124,10 @@ fn as_page(args: &ModelArgs, info: &Info, checks: &[Check]) -> Page {
             Status::Failed => "FAILED",
             Status::Unavailable => "unavailable",
         };
-        let measured = check.deviation.map(|Deviation { probability, regret, choices, differing }| {
+        let measured = check.deviation.map(|deviation @ Deviation { probability, regret, choices, differing }| {
             let (agreeing, off) = (choices.saturating_sub(differing), probability.max(regret));
-            format!("{agreeing} of {choices} choices agree, scores within {off:.4} (limit {})", check.tolerance)
+            let (least, limit) = (choices.saturating_sub(deviation.most_differing()), check.tolerance);
+            format!("{agreeing} of {choices} choices agree (limit {least}), scores within {off:.4} (limit {limit})")
         });
         let notes: Vec<_> = [&measured, &check.error, &check.hardware].into_iter().flatten().cloned().collect();
         page.field(

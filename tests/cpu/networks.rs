@@ -34,8 +34,8 @@ pub fn check_against_the_reference(sizes: &Sizes, sentences: &[(usize, usize)]) 
         let decisions = parse(worker, &batch);
         let deviation = verify::tags(&network, &tokens, &tag(worker, &tokens));
         let deviation = deviation.merge(verify::decisions(&network, &batch, &decisions));
-        let tolerance = verify::tolerance(if arithmetic.int8 { Precision::Int8 } else { Precision::F32 });
-        assert!(deviation.within(tolerance), "{arithmetic:?} {sizes:?}: {deviation:?}");
+        let precision = if arithmetic.int8 { Precision::Int8 } else { Precision::F32 };
+        assert!(deviation.passes(precision), "{arithmetic:?} {sizes:?}: {deviation:?}");
         most_steps = decisions.iter().map(|decision| decision.steps().len()).fold(most_steps, usize::max);
     }
     most_steps
@@ -121,6 +121,21 @@ fn only_a_frame_without_elements_may_take_no_step() {
         decisions.iter_mut().for_each(|decision| decision.step_count = 0);
         assert!(!verify::decisions(&network, &batch, &decisions).within(1.0));
     }
+}
+
+#[test]
+fn wrong_choices_fail_the_int8_check_even_where_all_probabilities_are_small() {
+    let mut network = synthetic::network(&Sizes::SMALL, 7);
+    let tags = &mut network.tagger.tag;
+    tags.weight.data.iter_mut().chain(&mut tags.bias).for_each(|weight| *weight *= 0.01);
+    let tokens = synthetic::tokens(&network, &[20], 8);
+    let mut tagged = tag(&mut *cpu::open(&network, Precision::F32).unwrap().worker().unwrap(), &tokens);
+    assert!(verify::tags(&network, &tokens, &tagged).passes(Precision::Int8));
+
+    tagged[..8].iter_mut().for_each(|token| token.tag = u32::from(token.tag == 0));
+    let deviation = verify::tags(&network, &tokens, &tagged);
+    assert!(deviation.within(verify::tolerance(Precision::Int8)) && deviation.differing == 8, "{deviation:?}");
+    assert!(!deviation.passes(Precision::Int8));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kid::backend::synthetic::Random;
-use kid::backend::{Pieces, reference, verify};
+use kid::backend::{Pieces, reference};
 use kid::{Device, Error, GivenTarget, Model, ModelOptions, Options, Precision, Tokenized};
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
@@ -166,7 +166,7 @@ fn every_device_passes_its_self_check_and_outlives_berts_files() {
         let folder = sound();
         let model = open(&folder, device).unwrap();
         let deviation = model.self_check().unwrap();
-        assert!(deviation.within(verify::tolerance(device.1)) && deviation.choices > 80, "{device:?}: {deviation:?}");
+        assert!(deviation.passes(device.1) && deviation.choices > 80, "{device:?}: {deviation:?}");
 
         let parse = || model.parser(Options::default()).unwrap().parse("Go get the book.").unwrap();
         let before = parse();

@@ -3,7 +3,6 @@
 
 use std::sync::LazyLock;
 
-use kid::backend::verify::tolerance;
 use kid::{Frame, Model, ModelOptions, Options, Precision};
 
 use super::on_cpu;
@@ -63,6 +62,6 @@ fn a_users_frame_works_without_training() {
 fn the_cpu_agrees_with_the_reference_in_both_precisions() {
     for precision in [Precision::F32, Precision::Int8] {
         let deviation = Model::bundled_with(ModelOptions { precision, ..on_cpu() }).unwrap().self_check().unwrap();
-        assert!(deviation.within(tolerance(precision)) && deviation.choices > 80, "{precision}: {deviation:?}");
+        assert!(deviation.passes(precision) && deviation.choices > 80, "{precision}: {deviation:?}");
     }
 }

@@ -1,6 +1,5 @@
 //! The SegRNN, from records to frames. `training/tests/tiny_segrnn.py` wrote its models and PyTorch's answers.
 
-use kid::backend::verify::tolerance;
 use kid::formats::record::Record;
 use kid::syntax::given::Needs;
 use kid::syntax::{Analysis, features, spans, tree::Tree, words::WordCache};
@@ -58,7 +57,7 @@ fn records_get_pytorchs_answers_with_each_kind_of_syntax() {
 fn the_self_check_passes_with_each_kind_of_syntax() {
     for syntax in SYNTAXES {
         let deviation = Model::open_with(path(syntax), on_cpu()).unwrap().self_check().unwrap();
-        assert!(deviation.within(tolerance(Precision::Int8)), "{syntax}: {deviation:?}");
+        assert!(deviation.passes(Precision::Int8), "{syntax}: {deviation:?}");
     }
 }
 
@@ -180,7 +179,7 @@ fn the_shipped_model_is_small_and_parses_plain_text() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/weights/segrnn.safetensors");
     assert!(std::fs::metadata(path).unwrap().len() <= 4 << 20);
     let model = Model::open_with(path, on_cpu()).unwrap();
-    assert!(model.self_check().unwrap().within(tolerance(Precision::Int8)));
+    assert!(model.self_check().unwrap().passes(Precision::Int8));
     let frames = model.parser(Options::default()).unwrap().parse("He received the book.").unwrap().remove(0).frames;
     let elements: Vec<_> = frames[0].elements.iter().map(|element| (&element.name[..], &element.text[..])).collect();
     assert_eq!((&frames[0].name[..], elements), ("Receiving", vec![("Recipient", "He"), ("Theme", "the book")]));

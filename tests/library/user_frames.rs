@@ -38,7 +38,7 @@ fn new_nodes_hear_from_the_frames_and_elements_that_they_name() {
     assert_eq!(fkg.relations[1].neighbours(snagging.index()), [getting.0, receiving.0]);
     let second = |frame| fkg.elements_of(frame).start + 1;
     assert_eq!(fkg.relations[2].neighbours(second(snagging) as usize), [second(getting), second(receiving)]);
-    assert!(model.self_check().unwrap().within(0.2));
+    assert!(model.self_check().unwrap().passes(kid::Precision::Int8));
 }
 
 #[test]

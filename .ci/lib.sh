@@ -1,11 +1,13 @@
 # shellcheck shell=bash
-# What the checks of the bindings and the packages share. They all build in one target folder, with one profile:
-# release, or KID_PROFILE.
+# What the checks share. They all build in one target folder, with one profile: release, or KID_PROFILE.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 profile=${KID_PROFILE:-release}
 CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-$root/target}")
 export CARGO_TARGET_DIR MATURIN_PEP517_ARGS="--profile $profile"
+built=$CARGO_TARGET_DIR/${profile/#dev/debug}
+program=$built/kid-infer
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/kid
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$root"
@@ -51,4 +53,35 @@ run_example() {
 parses() {
     "$@" >"$scratch/answer"
     grep Receiving "$scratch/answer" || fail "$* found no Receiving frame"
+}
+
+# Sets `framenet` to FrameNet 1.7's folder, which is fetched once, into the user's cache folder.
+need_framenet() {
+    framenet=$cache/nltk/lib/nltk_data/corpora/framenet_v17
+    [ -d "$framenet" ] || micromamba create -y -q -p "$cache/nltk" --no-deps -c conda-forge nltk_data
+}
+
+# keeps_its_accuracy [MODEL]: the model file, or else the bundled model, must score on dev what its card says.
+keeps_its_accuracy() {
+    need_framenet
+    [ -d "$scratch/corpus" ] || "$program" corpus "$framenet" --out "$scratch/corpus"
+    # The cards' figures are from AVX2, and other instruction sets break near-ties in their own way.
+    KID_ISA=avx2 "$root/scripts/accuracy-gate" "$program" "$scratch/corpus/dev.jsonl" "$@"
+}
+
+# Builds the program, the C library and the Rust caller of tests/released, and installs the Python package and pytest.
+build_every_interface() {
+    cargo build --locked --profile "$profile" --workspace --lib --bins --test released
+    use_python_tools
+    pip install --quiet "maturin>=1.9.4,<2" pandas pytest
+    pip install --quiet --no-build-isolation --force-reinstall "$root"
+    export KID_PROGRAM=$program
+}
+
+# compile SOURCE HEADERS: compiles C or C++ with the headers of that folder and the library that was built here. The
+# result is in the scratch folder, under the source's name without its extension.
+compile() {
+    local name=${1##*/} compiler=(c++ -std=c++17)
+    [[ $name != *.c ]] || compiler=(cc -std=c99)
+    "${compiler[@]}" -pthread "$1" -I"$2" -L"$built" -Wl,-rpath,"$built" -lkid -o "$scratch/${name%.*}"
 }

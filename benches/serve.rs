@@ -1,8 +1,10 @@
-//! `kid-infer serve` on loopback, with one worker: what HTTP adds to the library's latency, how much it can take,
-//! and what it does at twice that. It takes about 20 seconds, and fails if any answer is wrong.
+//! `kid-infer serve` on loopback, with one parser thread: what HTTP adds to the library's latency, what a large request
+//! does to small ones, how much it can take, what it does at twice that, and what unread answers cost. It takes about
+//! half a minute, and fails if any answer is wrong or a large request holds up small ones.
 //!
 //!     cargo bench --bench serve
 
+#[allow(dead_code, reason = "the tests use more of it")]
 #[path = "../tests/subcommands/server.rs"]
 mod server;
 
@@ -23,6 +25,9 @@ const TEXTS: [&str; 6] = [
 ];
 const QUEUE: usize = 32;
 const LATENCY_ROUNDS: usize = 150;
+const LARGE_BYTES: usize = 1_000_000;
+/// Beside a large request, small ones' p99 must stay under so many times their p50 on an idle server.
+const MOST_SLOWDOWN: f64 = 50.0;
 
 /// A request's body, and the answer that the library says it must get.
 struct Case {
@@ -54,9 +59,10 @@ fn main() {
     let mut parser = model.parser(Options::default()).unwrap();
     let cases = TEXTS.map(|text| Case::new(&mut parser, text));
     let server = Server::start(&["--device", "cpu", "--threads", "1", "--max-queue", &QUEUE.to_string()]);
-    println!("{}, {}; one worker, a queue of {QUEUE}\n", model.info().hardware, model.info().precision);
+    println!("{}, {}; one thread, a queue of {QUEUE}\n", model.info().hardware, model.info().precision);
 
-    latency(&server, &mut parser, &cases);
+    let idle_p50 = latency(&server, &mut parser, &cases);
+    beside_a_large_request(&server, &cases, idle_p50);
 
     println!(
         "\n{:<22}{:>10}{:>12}{:>8}{:>7}{:>9}{:>9}{:>9}",
@@ -66,10 +72,12 @@ fn main() {
     for label in ["twice that, 0 to 4 s", "4 to 8 s", "8 to 12 s"] {
         load(&server, &cases, label, 4 * QUEUE, Some(2.0 * capacity));
     }
+    drop(server);
+    unread_answers();
 }
 
-/// The two take turns, so that both meet the same noise.
-fn latency(server: &Server, parser: &mut Parser, cases: &[Case]) {
+/// The two take turns, so that both meet the same noise. Gives the p50 over HTTP.
+fn latency(server: &Server, parser: &mut Parser, cases: &[Case]) -> f64 {
     let mut client = server.connect();
     let (mut library, mut http, mut added) = (Vec::new(), Vec::new(), Vec::new());
     for (text, case) in TEXTS.iter().zip(cases).cycle().take(LATENCY_ROUNDS * cases.len()) {
@@ -81,9 +89,53 @@ fn latency(server: &Server, parser: &mut Parser, cases: &[Case]) {
         added.push(served - alone);
     }
     println!("{:<22}{:>9}{:>9}", "one at a time", "p50 ms", "p99 ms");
-    for (label, mut times) in [("library", library), ("HTTP", http), ("difference, paired", added)] {
-        println!("{label:<22}{:>9.3}{:>9.3}", percentile(&mut times, 50), percentile(&mut times, 99));
+    for (label, times) in [("library", &mut library), ("HTTP", &mut http), ("difference, paired", &mut added)] {
+        println!("{label:<22}{:>9.3}{:>9.3}", percentile(times, 50), percentile(times, 99));
     }
+    percentile(&mut http, 50)
+}
+
+/// One sentence at a time, while the server's only thread has a large request: one text, and then many records.
+fn beside_a_large_request(server: &Server, cases: &[Case], idle_p50: f64) {
+    const SMALL_REQUESTS: usize = 200;
+    let (paragraph, records) = (TEXTS.join(" ") + " ", json!(TEXTS.map(|text| json!({"text": text}))));
+    let text = json!({"text": paragraph.repeat(LARGE_BYTES / paragraph.len())});
+    let count = LARGE_BYTES / records.to_string().len() * TEXTS.len();
+    let records = records.as_array().unwrap().iter().cycle().take(count).cloned().collect();
+
+    for (label, large) in [("beside 1 MB of text", text), ("beside 1 MB of records", records)] {
+        let (mut large_client, mut client) = (server.connect(), server.connect());
+        large_client.send_request("POST /v1/parse", large.to_string());
+        server.wait_for("kid_threads_busy", 1.0);
+        let time = |case: &Case| {
+            let (answer, time) = timed(|| client.parse(&case.body));
+            assert_eq!(answer.1, case.answer);
+            time
+        };
+        let mut times: Vec<_> = cases.iter().cycle().take(SMALL_REQUESTS).map(time).collect();
+        assert_eq!(server.metric("kid_threads_busy"), 1.0, "the large request ended before the small ones");
+        drop(large_client);
+        let ((), to_stop) = timed(|| server.wait_for("kid_threads_busy", 0.0));
+
+        let (p50, p99) = (percentile(&mut times, 50), percentile(&mut times, 99));
+        let slowdown = p99 / idle_p50;
+        println!(
+            "{label:<22}{p50:>9.3}{p99:>9.3}   {slowdown:.1} times the idle p50; dropped, it stops in {to_stop:.0} ms"
+        );
+        assert!(slowdown < MOST_SLOWDOWN, "a large request holds up small ones");
+    }
+}
+
+/// Each `1` is a bad record, whose error is thirty times as long. The server is new, so it has no freed memory to reuse.
+fn unread_answers() {
+    let server = Server::start(&["--device", "cpu", "--threads", "1"]);
+    let (before, body) = (resident_mib(&server), json!(vec![1; LARGE_BYTES / 2]).to_string());
+    let mut clients: Vec<_> = (0..8).map(|_| server.connect()).collect();
+    clients.iter_mut().for_each(|client| client.send_request("POST /v1/parse", &body));
+    clients.iter_mut().for_each(server::Client::wait_for_a_byte);
+    let more = resident_mib(&server).zip(before).map_or(f64::NAN, |(after, before)| after - before);
+    println!("\n{} clients that send 1 MB of [1,1,...] and do not read: {more:.0} MiB more", clients.len());
+    assert!(clients.iter_mut().all(|client| client.receive().0 == 200));
 }
 
 /// Prints a row for four seconds of load, and gives the answers a second. Without a rate, no client ever pauses.

@@ -10,7 +10,7 @@ use super::model_args::ModelArgs;
 use super::parse::SelectionArgs;
 use super::report;
 use crate::Result;
-use crate::serve::{self, Settings};
+use crate::serve::{self, RequestOptions, Settings};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -20,10 +20,10 @@ pub struct Args {
     /// The port to listen on; 0 takes a free one
     #[arg(long, value_name = "N", default_value_t = 8080)]
     port: u16,
-    /// How many requests may be in the server at once; more get 503
+    /// How many requests may be in the server at once, until their answers are sent; more get 503
     #[arg(long, value_name = "N", default_value_t = 128, value_parser = RangedU64ValueParser::<usize>::from(1..=1 << 20))]
     max_queue: usize,
-    /// The size of the largest body; a larger one gets 413
+    /// The size of the largest body, also once gzip is undone; a larger one gets 413
     #[arg(long, value_name = "BYTES", default_value_t = 1 << 20, value_parser = RangedU64ValueParser::<usize>::from(1..=64 << 20))]
     max_body: usize,
     /// How long a request may take to arrive, wait and be parsed; a slower one gets 408
@@ -50,11 +50,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let settings = Settings {
         host: args.host.clone(),
         port: args.port,
-        options: args.selection.options(args.model.threads()),
-        lexicon: args.selection.lexicon,
-        events: args.selection.events,
-        min_element_score: args.selection.min_element_score,
-        syntax: args.syntax,
+        threads: args.model.threads(),
+        defaults: RequestOptions {
+            only: args.selection.only.iter().cloned().collect(),
+            events: args.selection.events,
+            lexicon: args.selection.lexicon,
+            min_score: args.selection.min_score.unwrap_or_default(),
+            min_element_score: args.selection.min_element_score,
+            syntax: args.syntax,
+        },
         max_queue: args.max_queue,
         max_body: args.max_body,
         timeout: args.timeout,

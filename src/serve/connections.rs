@@ -15,12 +15,15 @@ use tokio::sync::{Notify, watch};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
+use super::socket::Socket;
 use super::{Server, routes};
 
 /// How many connections may be open beyond the queue's limit. Further ones wait in the system's backlog.
 const SPARE_CONNECTIONS: usize = 1024;
 /// Beyond a request's time limit, how long a client has to take its answer and send its next headers.
 const PATIENCE: Duration = Duration::from_secs(15);
+/// After a signal, how long a client may go without sending its request or taking its answer.
+const PATIENCE_WHEN_STOPPING: Duration = Duration::from_secs(5);
 /// The most that a connection buffers, which also bounds a request's headers.
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -39,7 +42,7 @@ pub(super) async fn serve(
             () = signalled() => break,
             Some(_) = open.join_next() => {}
             accepted = listener.accept(), if open.len() < server.settings.max_queue + SPARE_CONNECTIONS => match accepted {
-                Ok((stream, _)) => _ = open.spawn(converse(stream, server.clone(), stopping.clone())),
+                Ok((stream, _)) => _ = open.spawn(serve_connection(stream, server.clone(), stopping.clone())),
                 // Out of file descriptors, most likely; some will be free soon.
                 Err(_) => sleep(Duration::from_millis(20)).await,
             },
@@ -48,22 +51,23 @@ pub(super) async fn serve(
     drop((listener, stop));
     // A second signal does not wait for clients.
     tokio::select! {
-        _ = open.join_all() => {}
+        () = async { while open.join_next().await.is_some() {} } => {}
         () = signalled() => {}
     }
+    // Dropping the connections abandons their requests, which stops the parser threads.
+    open.shutdown().await;
     Ok(())
 }
 
-async fn converse(stream: TcpStream, server: Arc<Server>, mut stopping: watch::Receiver<()>) {
-    // Without it, answers are only slower.
-    let _ = stream.set_nodelay(true);
-    let (server, request_began) = (&*server, Notify::new());
+async fn serve_connection(stream: TcpStream, server: Arc<Server>, mut stopping: watch::Receiver<()>) {
+    let (server, socket, request_began) = (&*server, &Socket::new(stream), Notify::new());
     let service = service_fn(|request| {
         request_began.notify_one();
-        async move { Ok::<_, Infallible>(routes::respond(server, request).await) }
+        async move { Ok::<_, Infallible>(routes::respond(server, socket, request).await) }
     });
+    let mut http = http1::Builder::new();
     let mut connection =
-        pin!(http1::Builder::new().max_buf_size(BUFFER_BYTES).serve_connection(TokioIo::new(stream), service));
+        pin!(http.half_close(true).max_buf_size(BUFFER_BYTES).serve_connection(TokioIo::new(socket), service));
     let mut stopped = false;
     loop {
         tokio::select! {
@@ -74,6 +78,7 @@ async fn converse(stream: TcpStream, server: Arc<Server>, mut stopping: watch::R
                 stopped = true;
                 connection.as_mut().graceful_shutdown();
             }
+            () = socket.client_stalled(PATIENCE_WHEN_STOPPING), if stopped => return,
             () = sleep(server.settings.timeout + PATIENCE) => return,
         }
     }

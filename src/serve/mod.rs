@@ -1,14 +1,20 @@
-//! The HTTP server. One thread does all the networking; workers, each with a parser, do all that takes time.
+//! The HTTP server. One thread does all the networking, and parser threads do all that takes time.
 //!
 //! ```text
-//! connection → routes (limits) → queue → worker (JSON in, one batch, JSON out) → routes
+//! connections → routes (options, limits) → queue → parser_thread → batch (JSON in, JSON out) → answer → routes
 //! ```
 
+mod answer;
+mod batch;
+mod body;
 mod connections;
 mod failure;
+mod metrics;
+mod parser_thread;
+mod query;
 mod queue;
 mod routes;
-mod worker;
+mod socket;
 
 use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
@@ -18,22 +24,26 @@ use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
 use crate::formats::write::{Format, Glossary, Writer};
-use crate::{Error, Lexicon, Model, Options, Result};
-use queue::Queue;
-use worker::Worker;
+use crate::{Error, Model, Result};
+use answer::AnswerMemory;
+use metrics::Metrics;
+use parser_thread::ParserThread;
+pub use query::RequestOptions;
+use queue::RequestQueue;
+
+/// The most threads that decompress bodies and answers, so that the networking thread need not.
+const DECOMPRESSING_THREADS: usize = 2;
 
 /// Where to listen, how to parse, and how much to take on.
 #[derive(Debug, Clone)]
 pub struct Settings {
     pub host: String,
     pub port: u16,
-    /// Its `threads` is the number of workers.
-    pub options: Options,
-    pub lexicon: Lexicon,
-    pub min_element_score: Option<f32>,
-    pub events: bool,
-    pub syntax: bool,
-    /// The most requests that may be arriving, waiting or being parsed.
+    /// The number of parser threads.
+    pub threads: usize,
+    /// What holds unless a request's query says otherwise.
+    pub defaults: RequestOptions,
+    /// The most requests that may be arriving, waiting, being parsed or being answered.
     pub max_queue: usize,
     /// In bytes.
     pub max_body: usize,
@@ -41,14 +51,15 @@ pub struct Settings {
     pub timeout: Duration,
 }
 
-/// What the networking thread and the workers share.
+/// What the networking thread and the parser threads share.
 struct Server {
     model: Model,
     settings: Settings,
-    queue: Queue,
-    /// A request holds one of these from its first byte of body until no worker has it. That bounds the memory.
+    queue: RequestQueue,
+    /// A request holds one of these from the first byte of its body to the last of its answer.
     places: Arc<Semaphore>,
-    json: Writer,
+    answer_memory: AnswerMemory,
+    metrics: Metrics,
     html: Writer,
     /// Why the device no longer works, once it does not.
     broken: OnceLock<Error>,
@@ -57,28 +68,38 @@ struct Server {
 /// Serves until SIGTERM or Ctrl-C, and then finishes the requests in flight. `ready` is called once, with the address.
 pub fn run(model: Model, settings: Settings, ready: impl FnOnce(SocketAddr)) -> Result<()> {
     let server = Arc::new(Server {
-        queue: Queue::default(),
+        queue: RequestQueue::default(),
         places: Arc::new(Semaphore::new(settings.max_queue)),
-        json: Writer { syntax: settings.syntax, ..Writer::default() },
+        answer_memory: AnswerMemory::new(settings.answer_bytes()),
+        metrics: Metrics::new(model.info()).expect("the metrics' names are valid and distinct"),
         html: Writer { format: Format::Html, glossary: Glossary::new(model.ontology()), ..Writer::default() },
         broken: OnceLock::new(),
         model,
         settings,
     });
-    let Settings { host, port, options, .. } = &server.settings;
-    let workers = (0..options.threads).map(|_| Worker::new(&server)).collect::<Result<Vec<_>>>()?;
+    let Settings { host, port, threads, .. } = &server.settings;
+    let threads = (0..*threads).map(|_| ParserThread::new(&server)).collect::<Result<Vec<_>>>()?;
 
     let cannot_start = |cause| Error::Options(format!("cannot start the server: {cause}"));
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(cannot_start)?;
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    let runtime = runtime.max_blocking_threads(DECOMPRESSING_THREADS).enable_all().build().map_err(cannot_start)?;
     let listener = runtime.block_on(TcpListener::bind((host.trim_matches(['[', ']']), *port))).map_err(|cause| {
         Error::Options(format!("cannot listen on {host}, port {port}: {cause}; choose another --host or --port"))
     })?;
     std::thread::scope(|scope| {
         let _closing = server.queue.close_on_drop();
-        for worker in workers {
-            std::thread::Builder::new().name("parser".into()).spawn_scoped(scope, || worker.run())?;
+        for thread in threads {
+            std::thread::Builder::new().name("parser".into()).spawn_scoped(scope, || thread.run())?;
         }
         runtime.block_on(connections::serve(listener, &server, ready))
     })
     .map_err(cannot_start)
+}
+
+impl Settings {
+    /// The memory that long answers share: as much as the bodies may take. The two floors leave room for the answer
+    /// to the largest body when the queue is short or the bodies are small.
+    fn answer_bytes(&self) -> usize {
+        self.max_body.saturating_mul(self.max_queue.max(16)).max(64 << 20)
+    }
 }

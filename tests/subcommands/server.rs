@@ -1,9 +1,21 @@
 //! A `kid-infer serve` of one's own on loopback, and a plain HTTP/1.1 client for it. The benchmark uses these too.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::net::{Shutdown, SocketAddr, TcpStream};
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+/// How long anything may take before it counts as hung.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[track_caller]
+pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !is_so() {
+        assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
 
 pub struct Server {
     pub process: Child,
@@ -23,8 +35,20 @@ impl Server {
     pub fn connect(&self) -> Client {
         let stream = TcpStream::connect(self.address).unwrap();
         stream.set_nodelay(true).unwrap();
-        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
         Client(BufReader::new(stream))
+    }
+
+    /// The value of a series of `/metrics`, named with its labels; 0 if it is not listed.
+    pub fn metric(&self, series: &str) -> f64 {
+        let (_, text) = self.connect().request("GET /metrics", "");
+        let value = text.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' '));
+        value.map_or(0.0, |value| value.parse().unwrap())
+    }
+
+    #[track_caller]
+    pub fn wait_for(&self, series: &str, value: f64) {
+        wait_until(&format!("{series} is {value}"), || self.metric(series) == value);
     }
 }
 
@@ -42,9 +66,25 @@ impl Client {
         self.request("POST /v1/parse", body)
     }
 
-    pub fn request(&mut self, route: &str, body: &str) -> (u16, String) {
-        self.send(format!("{route} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{body}", body.len()));
+    pub fn request(&mut self, route: &str, body: impl AsRef<[u8]>) -> (u16, String) {
+        self.send_request(route, body);
         self.receive()
+    }
+
+    pub fn send_request(&mut self, route: &str, body: impl AsRef<[u8]>) {
+        let body = body.as_ref();
+        let head = format!("{route} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n", body.len());
+        self.send([head.as_bytes(), body].concat());
+    }
+
+    /// Tells the server that no more is coming, and goes on listening.
+    pub fn half_close(&self) {
+        self.0.get_ref().shutdown(Shutdown::Write).unwrap();
+    }
+
+    /// Waits until something has arrived, and leaves it for `receive`.
+    pub fn wait_for_a_byte(&mut self) {
+        assert!(!self.0.fill_buf().unwrap().is_empty());
     }
 
     pub fn send(&mut self, bytes: impl AsRef<[u8]>) {
@@ -58,6 +98,6 @@ impl Client {
         let length = head.iter().find_map(|line| line.strip_prefix("content-length: "));
         let mut body = vec![0; length.map_or(0, |length| length.parse().unwrap())];
         self.0.read_exact(&mut body).unwrap();
-        (head[0].split(' ').nth(1).unwrap().parse().unwrap(), String::from_utf8(body).unwrap())
+        (head[0].strip_prefix("HTTP/1.1 ").unwrap()[..3].parse().unwrap(), String::from_utf8(body).unwrap())
     }
 }

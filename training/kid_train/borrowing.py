@@ -10,7 +10,7 @@ from .files import TrainingError
 # Where the bundled model is when the trainer runs from a checkout.
 BUNDLED = Path(__file__).resolve().parents[2] / "weights" / "kid.safetensors"
 VECTORS = ("vectors", "vectors.scales", "vectors.names")
-FRONT_END = ("tagger.", "lemmas.", "targets.", "senses.", "ontology")
+FRONT_END = ("tagger.", "lemmas.", "targets.", "senses.", "ontology", "lexicon")
 
 Metadata = dict[str, str]
 Tensors = dict[str, Tensor]

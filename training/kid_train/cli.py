@@ -18,6 +18,9 @@ from .files import Record, TrainingError
 from .pipeline import Pipeline, Sources
 from .segrnn import pipeline as segrnn
 from .segrnn.settings import PRESETS as SEGRNN_PRESETS
+from .senses import pipeline as senses
+from .senses.settings import Recipe as SensesRecipe
+from .senses.stages import Inputs, Stages
 from .settings import BERT_PRESETS, PRESETS, Recipe, changed
 
 T = TypeVar("T")
@@ -68,6 +71,16 @@ def arguments() -> argparse.ArgumentParser:
     add("--front-end", type=Path, default=BUNDLED, help="the model that lends its front end (default: the checkout's)")
     add("--treebank", type=Path, help="a file or folder of bracketed trees for the scaffold (default: projected ones)")
     add("--teacher", default="en_core_web_lg", help="the spaCy pipeline that parses for the pipelined features")
+
+    add = with_corpus(
+        "senses", "make the shipped models", "the folder to write them to", {"shipped": SensesRecipe()}, "shipped"
+    ).add_argument
+    add("--start", type=Path, required=True, help="a folder with three models that know only FrameNet's lexicon")
+    add("--lexicon", type=Path, default=BUNDLED.with_name("lexicon.txt"), help="(default: the checkout's)")
+    add("--data", type=Path, default=senses.DATA, help="the folder of the labelled senses (default: the checkout's)")
+    add("--withhold", type=Path, action="append", default=[], help="JSON Lines whose `tokens` are not to be learned")
+    add("--corpora", type=Path, help="the folder with NLTK's texts (default: the one with FrameNet)")
+    add("--teacher", default="en_core_web_lg", help="the spaCy pipeline that labels tags and heads")
 
     add = from_framenet(
         "ablate", "train and score KID without some parts", "a folder for this run", "short"
@@ -123,12 +136,17 @@ def run(given: argparse.Namespace) -> Record:
         settings = with_settings(SEGRNN_PRESETS[given.preset], given.set)
         return segrnn.run(Pipeline(engine, sources, Recipe(), given.work), settings, given.treebank, given.out)
 
-    corpora, vectors = given.corpora or given.framenet.parent, given.vectors or given.teacher
+    corpora = given.corpora or given.framenet.parent
+    if given.command == "senses":
+        pipeline = Pipeline(engine, Sources(given.framenet, corpora, given.teacher), Recipe(), given.work)
+        inputs = Inputs(given.start, given.lexicon, given.data, given.withhold)
+        return senses.run(Stages(pipeline, inputs, with_settings(SensesRecipe(), given.set)), given.out)
+
     sources = Sources(
         given.framenet,
         corpora,
         given.teacher,
-        vectors,
+        given.vectors or given.teacher,
         given.front_end,
         vars(given).get("start"),
         vars(given).get("taught_by"),

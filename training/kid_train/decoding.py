@@ -13,6 +13,7 @@ from .kid import Kid, allowed_ends, among
 class Decision:
     frame: int
     probability: float
+    chances: list[float]  # of each candidate, and then zeros
     # The start, end and role of each step, then their probabilities. The last role is the dummy.
     steps: list[tuple[list[int], list[float]]] = field(default_factory=list)
 
@@ -33,10 +34,10 @@ class Decoder:
         live = torch.arange(len(h), device=h.device)
         pi_t = kid.q(h[live, batch.spans[:, 0]], h[live, batch.spans[:, 1]])
         keys = kid.frame_keys(batch.candidates, y[batch.candidates])
-        scores = dot(keys, torch.tanh(kid.frame(pi_t))) + batch.evidence @ kid.prior_mix
-        probability, choice = best(scores, batch.candidates >= 0)
+        chances = among(dot(keys, torch.tanh(kid.frame(pi_t))) + kid.priors(batch), batch.candidates >= 0).softmax(-1)
+        probability, choice = chances.max(-1)
         frames = batch.candidates[live, choice]
-        decisions = [Decision(*pair) for pair in zip(frames.tolist(), probability.tolist(), strict=True)]
+        decisions = [Decision(*own) for own in zip(frames.tolist(), probability.tolist(), chances.tolist(), strict=True)]
 
         roles, centre = kid.rgcn.roles[frames], kid.message(pi_t, y[frames])
         leaves = centre.new_zeros(len(h), 0, centre.shape[1])
@@ -52,8 +53,8 @@ class Decoder:
             role = roles[rows, choice]
 
             chosen, probabilities = torch.stack([start, end, role], 1), torch.stack([p_start, p_end, p_role], 1)
-            for target, labels, chances in zip(live.tolist(), chosen.tolist(), probabilities.tolist(), strict=True):
-                decisions[target].steps.append((labels, chances))
+            for target, labels, own in zip(live.tolist(), chosen.tolist(), probabilities.tolist(), strict=True):
+                decisions[target].steps.append((labels, own))
             free &= (positions < start[:, None]) | (positions > end[:, None])
             leaves = torch.cat([leaves, kid.message(pi_a, y[role])[:, None]], dim=1)
             going = batch.arguments[live, step, 2] >= 0 if gold_lengths else role != kid.rgcn.graph.dummy

@@ -13,7 +13,8 @@ from torch.nn import functional as F
 from . import fitting
 from .engine import Engine
 from .files import Record
-from .settings import Recipe
+from .model_file import Model
+from .settings import Phase, Recipe
 from .tables import Ints, Rows, Vectors
 from .tagger import Tagger
 
@@ -72,8 +73,22 @@ def train(
     sentences = encode(engine, noisy, vectors.rows, features, tags)
 
     torch.manual_seed(recipe.seed)
+    tagger = Tagger(recipe.tagger_sizes, vectors.tensor(), len(features), len(tags))
+    fit(tagger, sentences, recipe.tagging, recipe.seed, checkpoint)
+    return tagger, features, tags
+
+
+def tune(engine: Engine, model: Model, taught: Sequence[Record], phase: Phase, seed: int, checkpoint: Path) -> None:
+    """Trains the model's tagger further. Its features and its tags stay."""
+    chance = random.Random(seed)
+    noisy = [with_noise(sentence, chance) for sentence in taught if all(tag in model.tags for tag in sentence["tags"])]
+    sentences = encode(engine, noisy, model.vectors.rows, model.tagger_features, model.tags)
+    fit(model.tagger, sentences, phase, seed, checkpoint)
+
+
+def fit(tagger: Tagger, sentences: list[Tagged], phase: Phase, seed: int, checkpoint: Path) -> None:
     device = fitting.best_device()
-    tagger = Tagger(recipe.tagger_sizes, vectors.tensor(), len(features), len(tags)).to(device)
+    tagger.to(device)
 
     def loss(batch: list[Tagged]) -> torch.Tensor:
         def stack(field: str) -> torch.Tensor:
@@ -83,9 +98,8 @@ def train(
         tag_loss, head_loss = (F.cross_entropy(s.flatten(0, 1), gold.flatten(), reduction="sum") for s, gold in scores)
         return tag_loss + head_loss
 
-    steps = fitting.plan(lambda _: sentences, len, len, recipe.tagging, recipe.seed)
-    fitting.fit(tagger, loss, steps, recipe.tagging, recipe.seed, checkpoint)
-    return tagger, features, tags
+    fitting.fit(tagger, loss, fitting.plan(lambda _: sentences, len, len, phase, seed), phase, seed, checkpoint)
+    tagger.cpu()
 
 
 def agreement(engine: Engine, model: Path, taught: Sequence[Record]) -> Record:

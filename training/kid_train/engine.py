@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from .files import Record, TrainingError
 
 
@@ -74,11 +72,17 @@ class Engine:
         flags = ["--threads", str(self.threads), *(["--matches"] if matches else [])]
         return self.run("features", "--weights", front_end, *flags, records=requests)
 
+    def proposals(self, front_end: Path, lexicon: Path, lines: Iterable[Record]) -> Iterator[list[Record]]:
+        """For each sentence, the `tokens`, `entry` and `candidates` of each target that competes with "no frame"."""
+        flags = ["--weights", str(front_end), "--threads", str(self.threads), "--words", str(lexicon)]
+        described = self.run("features", *flags, records=({"tokens": line["tokens"]} for line in lines))
+        return (line["proposals"] for line in described)
+
     def write_contexts(self, model: Path, lines: Iterable[Record], out: Path) -> None:
         """Writes what a KID (BERT) makes of each token, as rows of f16."""
         requests = ({"tokens": line["tokens"]} for line in lines)
         flags = ["--weights", str(model), "--threads", str(self.threads), "--contexts", str(out)]
-        for _ in tqdm(self.run("features", *flags, records=requests), "BERT", unit=" sentences", mininterval=2):
+        for _ in self.run("features", *flags, records=requests):
             pass
 
     def parse(self, model: Path, records: Iterable[Record], *flags: str) -> Iterator[Record]:

@@ -1,5 +1,6 @@
 """Annotated sentences as KID reads them, and batches of them."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from .files import Record
-from .fkg import Graph
+from .fkg import NO_FRAME, Graph
 from .tables import Floats, Ints, Rows
 
 MAX_STEPS = 16
@@ -25,7 +26,8 @@ class Target:
     frame: int
     candidates: list[int]
     evidence: Floats  # candidates × 3: see `Senses.evidence`
-    arguments: list[tuple[int, int, int]]  # first token, last token and role, from left to right
+    arguments: list[tuple[int, int, int]] | None  # first token, last token and role, from left to right, if known
+    wanted: Floats | None = None  # under the extended lexicon: the probability to learn for each candidate
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +71,12 @@ class StoredSenses(Senses):
         return self.priors.get(f"{unit} {frame}", 0), 0, 0
 
 
+def lexicon_evidence(candidates: list[tuple[str, float, bool]]) -> Floats:
+    """From each candidate's frame, share and whether FrameNet lists it. `docs/model-file.md` has the formula."""
+    rows = [(math.log(10 * share + 0.3), name == NO_FRAME, listed) for name, share, listed in candidates]
+    return np.array(rows, dtype=np.float32)
+
+
 def arguments(frame: Record, graph: Graph) -> list[tuple[int, int, int]]:
     """The elements that the decoder can build: from left to right, without one that overlaps an earlier one."""
     kept: list[tuple[int, int, int]] = []
@@ -91,17 +99,21 @@ def encode(
 ) -> Iterator[Example]:
     """Joins gold sentences with what `Engine.kid_features` says of them.
 
-    A target's candidates are its unit's frames. Only `for_training` are they sure to include the gold one.
+    A target's candidates are its unit's frames. Only `for_training` are they sure to include the gold one. A target of
+    the extended lexicon brings its own `candidates`, with what is `wanted` of each, and may lack `elements`.
     """
     names = list(graph.frames)
 
     def target(frame: Record, places: list[int], document: str | None) -> Target:
         tokens, node = frame["target"]["tokens"], graph.frames[frame["name"]]
+        placed, known = np.array(places, dtype=np.uint8), arguments(frame, graph) if "elements" in frame else None
+        if senses_of_word := frame.get("candidates"):
+            nodes, wanted = [graph.frames[c[0]] for c in senses_of_word], np.array(frame["wanted"], dtype=np.float32)
+            return Target(tokens[0], tokens[-1], placed, node, nodes, lexicon_evidence(senses_of_word), known, wanted)
         listed = graph.units.get(frame["lu"], [])
         candidates = list(dict.fromkeys([*listed, node])) if for_training else listed or list(range(len(names)))
         evidence = np.array([senses.evidence(frame["lu"], names[c], document) for c in candidates], dtype=np.float32)
-        placed = np.array(places, dtype=np.uint8)
-        return Target(tokens[0], tokens[-1], placed, node, candidates, evidence, arguments(frame, graph))
+        return Target(tokens[0], tokens[-1], placed, node, candidates, evidence, known)
 
     for line, seen in zip(gold, described, strict=True):
         heads = np.array([at if head is None else head for at, head in enumerate(seen["heads"])])
@@ -126,7 +138,10 @@ class Batch:
     frames: Tensor  # B
     candidates: Tensor  # B × most candidates
     evidence: Tensor  # B × most candidates × 3
+    wanted: Tensor  # B × most candidates: probabilities
+    extended: Tensor  # B: whether the evidence is the extended lexicon's
     arguments: Tensor  # B × (most arguments + 1) × 3
+    has_arguments: Tensor  # B: whether they are known
     context: Tensor | None = None  # S × T × BERT's width
 
     @classmethod
@@ -134,11 +149,15 @@ class Batch:
         targets = [target for example in examples for target in example.targets]
         candidates = np.full((len(targets), max(len(target.candidates) for target in targets)), -1)
         evidence = np.zeros((*candidates.shape, 3), dtype=np.float32)
-        steps = np.full((len(targets), max(len(target.arguments) for target in targets) + 1, 3), -1)
+        wanted = np.zeros(candidates.shape, dtype=np.float32)
+        steps = np.full((len(targets), max(len(target.arguments or ()) for target in targets) + 1, 3), -1)
         for row, target in enumerate(targets):
             candidates[row, : len(target.candidates)] = target.candidates
             evidence[row, : len(target.candidates)] = target.evidence
-            steps[row, : len(target.arguments)] = np.reshape(target.arguments, (-1, 3))
+            is_gold = np.equal(target.candidates, target.frame)
+            wanted[row, : len(target.candidates)] = is_gold if target.wanted is None else target.wanted
+            if target.arguments:
+                steps[row, : len(target.arguments)] = target.arguments
         arrays = (
             np.stack([example.words for example in examples]),
             np.stack([example.features for example in examples]),
@@ -149,6 +168,9 @@ class Batch:
             np.array([target.frame for target in targets]),
             candidates,
             evidence,
+            wanted,
+            np.array([target.wanted is not None for target in targets]),
             steps,
+            np.array([target.arguments is not None for target in targets]),
         )
         return cls(examples, *(torch.from_numpy(array).to(device) for array in arrays))

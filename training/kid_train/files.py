@@ -1,5 +1,6 @@
 """Reading and writing the trainer's files."""
 
+import hashlib
 import json
 import sys
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,15 @@ class TrainingError(Exception):
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def fingerprint(*inputs: object) -> str:
+    """A short name for some bytes, files and JSON values, which changes if any of them does."""
+    digest = hashlib.sha256()
+    for part in inputs:
+        content = part.read_bytes() if isinstance(part, Path) else part
+        digest.update(hashlib.sha256(content if isinstance(content, bytes) else json.dumps(content).encode()).digest())
+    return digest.hexdigest()[:16]
 
 
 def read_records(path: Path) -> Iterator[Record]:

@@ -10,23 +10,26 @@ from .files import Record
 from .tables import Rows
 
 RELATIONS = ("frame_element", "frame_frame", "inter_frame", "intra_frame")
-DUMMY, NEW_FRAME, NEW_ELEMENT = "dummy", "new frame", "new element"
+DUMMY, NEW_FRAME, NEW_ELEMENT, NO_FRAME = "dummy", "new frame", "new element", "no frame"
 # How often a frame is disguised as one that a user added, and how many of its elements then have unheard-of names.
 HIDDEN_FRAMES, HIDDEN_ELEMENTS = 0.05, 0.6
 
 
 class Graph:
-    """The nodes are every frame, then every frame element, frame by frame, then the dummy."""
+    """The nodes are every frame, then every frame element, frame by frame, then the dummy.
 
-    def __init__(self, ontology: Record) -> None:
-        self.ontology = ontology
-        frames = ontology["frames"]
+    With `no_frame`, the last frame stands for "no frame fits". It has no elements and no edges.
+    """
+
+    def __init__(self, ontology: Record, *, no_frame: bool = False) -> None:
+        frames = ontology["frames"] + [{"name": NO_FRAME, "elements": [], "units": []}] * no_frame
+        self.ontology, self.no_frame = ontology | {"frames": frames}, no_frame
         self.frames = {frame["name"]: node for node, frame in enumerate(frames)}
         roles = [(frame["name"], element["name"]) for frame in frames for element in frame["elements"]]
         self.elements = {role: node for node, role in enumerate(roles, len(frames))}
         self.dummy = len(frames) + len(roles)
         self.input_names = [
-            *(f"frame {name}" for name in self.frames),
+            *(name if name == NO_FRAME else f"frame {name}" for name in self.frames),
             *(f"element {name}" for _, name in roles),
             DUMMY,
         ]
@@ -112,13 +115,25 @@ class Rgcn(nn.Module):
             total = total.index_add(0, linked.nonzero()[:, 0], self.weights[name](means))
         return torch.tanh(total)
 
+    def moved_to(self, graph: Graph) -> "Rgcn":
+        """The same weights over a graph with more nodes, which start from the rows for a user's."""
+
+        def source(name: str) -> str:
+            return name if name in self.graph.rows else NEW_ELEMENT if name.startswith("element ") else NEW_FRAME
+
+        moved = Rgcn(graph, self.nodes.shape[1])
+        moved.weights = self.weights
+        moved.nodes = nn.Parameter(self.nodes.detach()[self.graph.rows.of(map(source, graph.rows.names))])
+        return moved
+
     def disguise(self) -> tuple[Tensor, Tensor]:
         """Input rows in which some frames look like a user's own, and which nodes are theirs.
 
         A user's frame has no trained row and no definitions, so the RGCN must learn to do with the neighbours.
         """
         frames, device = len(self.graph.frames), self.inputs.device
-        disguised = F.pad(torch.rand(frames, device=device) < HIDDEN_FRAMES, (0, 1))[self.owners]
+        hidden = torch.rand(frames - self.graph.no_frame, device=device) < HIDDEN_FRAMES
+        disguised = F.pad(hidden, (0, 1 + self.graph.no_frame))[self.owners]
         inputs = self.inputs.clone()
         inputs[disguised & (torch.rand(len(inputs), device=device) < HIDDEN_ELEMENTS)] = self.graph.rows[NEW_ELEMENT]
         inputs[:frames][disguised[:frames]] = self.graph.rows[NEW_FRAME]

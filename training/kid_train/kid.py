@@ -5,19 +5,18 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .examples import Batch
+from .files import Record
 from .fkg import Graph, Rgcn
 from .layers import FORBIDDEN, Ffn
 from .settings import KidSizes
 from .stack import Stack
 
-# Where the weights of `Senses.evidence` start.
-PRIOR_MIX = (0.7, 0.0, 0.7)
-
 
 class Kid(Stack):
     def __init__(self, sizes: KidSizes, vectors: Tensor, feature_rows: int, graph: Graph) -> None:
-        super().__init__(vectors, feature_rows, sizes.features, sizes.hidden, sizes.layers, sizes.target_layer)
-        d_h, d_n = 2 * sizes.hidden, sizes.node
+        super().__init__(vectors, feature_rows, sizes.features, sizes.layer_sizes(), sizes.target_layer)
+        self.sizes = sizes
+        d_h, d_n = 2 * sizes.layer_sizes()[-1], sizes.node
         self.gcn = nn.Linear(d_h, d_h)
         self.span = Ffn(2 * d_h, sizes.ffn, d_n)
         self.frame = Ffn(d_n, sizes.ffn, d_n)
@@ -26,16 +25,18 @@ class Kid(Stack):
         self.end = Ffn(d_n + d_h, sizes.ffn, d_h)
         self.role = Ffn(2 * d_n, sizes.ffn, d_n)
         self.rgcn = Rgcn(graph, d_n)
-        self.prior_mix = nn.Parameter(torch.tensor(PRIOR_MIX))
+        if graph.no_frame:
+            self.add_lexicon_prior()
 
-    def free_priors(self) -> None:
-        """Lets a KID from a file, whose priors came mixed already, learn its mix of the counts anew."""
-        self.prior_mix = nn.Parameter(torch.tensor(PRIOR_MIX))
+    def add_no_frame(self, ontology: Record) -> None:
+        """Makes "no frame fits" an answer, which the extended lexicon needs."""
+        self.rgcn = self.rgcn.moved_to(Graph(ontology, no_frame=True))
+        if self.lexicon_prior is None:
+            self.add_lexicon_prior()
 
     def add_context(self, width: int) -> None:
         """Lets BERT's vector for each token join the input of the layers up to the target's. At first it adds 0."""
-        sizes = [self.vectors.shape[1] + self.features.shape[1]] + [self.gcn.in_features] * self.target_layer
-        self.context = nn.ModuleList(nn.Linear(width, size) for size in sizes)
+        self.context = nn.ModuleList(nn.Linear(width, size) for size in self.inputs[: self.target_layer + 1])
         for weight in self.context.parameters():
             nn.init.zeros_(weight)
 

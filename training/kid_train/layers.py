@@ -5,6 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 FORBIDDEN = -1e9
+# The model file's name for each direction of an LSTM, and the suffix of PyTorch's.
+DIRECTIONS = {"forward": "", "backward": "_reverse"}
 
 
 class Network(nn.Module):
@@ -49,6 +51,6 @@ def bilstm(inputs: int, hidden: int) -> nn.LSTM:
     """One layer, for sentences of one length, whose forget gates start open."""
     layer = nn.LSTM(inputs, hidden, batch_first=True, bidirectional=True)
     with torch.no_grad():
-        for suffix in ("", "_reverse"):
+        for suffix in DIRECTIONS.values():
             layer.get_parameter(f"bias_ih_l0{suffix}")[hidden : 2 * hidden] += 1
     return layer

@@ -1,6 +1,7 @@
 """Writes and reads the model file. `docs/model-file.md` describes it."""
 
 import json
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,18 +14,18 @@ from torch import Tensor, nn
 from . import borrowing
 from .borrowing import BUNDLED, Metadata, Tensors
 from .files import Record, TrainingError, replacing
-from .fkg import Graph
+from .fkg import NO_FRAME, Graph
 from .kid import Kid
-from .layers import Network
+from .layers import DIRECTIONS, Network
 from .lemmas import Lemmas
 from .settings import KidSizes, TaggerSizes
 from .stack import PLACE_SCALE, PLACES, Stack
 from .tables import Rows, Vectors
 from .tagger import Tagger
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 UNCALIBRATED = (1.0, 0.0, 1.0, 0.0)
-DIRECTIONS = {"forward": "", "backward": "_reverse"}
+SEGRNN_METADATA = ("segrnn_layers", "target_layer", "longest_span", "syntax")
 
 
 @dataclass(frozen=True)
@@ -53,29 +54,34 @@ class Model:
     segrnn: tuple[Metadata, Tensors] | None = None
     calibration: list[float] = field(default_factory=lambda: list(UNCALIBRATED))
     card: Record = field(default_factory=dict)
+    lexicon: str = ""  # the extended one's lines
 
 
-def save(model: Model, path: Path, *, borrow: bool = False) -> None:
-    write(path, *contents(model), borrow=borrow)
+def save(model: Model, path: Path, *, lender: Path | None = None) -> None:
+    write(path, *contents(model), lender=lender)
 
 
-def write(path: Path, metadata: Metadata, tensors: Tensors, *, borrow: bool = False) -> None:
-    """With `borrow`, the file leaves out the vectors and the front end if they are the bundled model's."""
-    if borrow and BUNDLED.exists():
-        metadata, tensors = borrowing.borrow(metadata, tensors, read(BUNDLED)[1])
+def write(path: Path, metadata: Metadata, tensors: Tensors, *, lender: Path | None = None) -> None:
+    """The file leaves out the vectors and the front end if they are those of `lender`, which is to be bundled."""
+    if lender and lender.exists():
+        metadata, tensors = borrowing.borrow(metadata, tensors, read(lender)[1])
+    tensors, checksum = {name: tensors[name].contiguous() for name in sorted(tensors)}, 0
+    for name, tensor in tensors.items():
+        checksum = zlib.crc32(tensor.numpy().tobytes(), zlib.crc32(name.encode(), checksum))
     with replacing(path) as partial:
-        save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, partial, metadata)
+        save_file(tensors, partial, metadata | {"format_version": str(FORMAT_VERSION), "checksum": f"{checksum:08x}"})
         partial.chmod(0o644)
 
 
 def read(path: Path) -> tuple[Metadata, Tensors]:
-    """All that the file holds or borrows."""
+    """All that the file holds or borrows, but for the indexes, which `kid-infer pack` derives from the rest."""
     try:
         opened = safe_open(path, "pt")
     except SafetensorError as error:
         raise TrainingError(f"{path} is not a model file: {error}") from error
     with opened:
-        metadata, file = opened.metadata() or {}, {name: opened.get_tensor(name) for name in opened.keys()}  # noqa: SIM118
+        names = (name for name in opened.keys() if not name.startswith("index."))  # noqa: SIM118
+        metadata, file = opened.metadata() or {}, {name: opened.get_tensor(name) for name in names}
     if metadata.get("format") != "kid-infer" or int(metadata["format_version"]) > FORMAT_VERSION:
         raise TrainingError(f"{path} is not a kid-infer model, or is too new for this trainer")
     return borrowing.fill(metadata, file, read(BUNDLED)) if "borrowed_vectors" in metadata else (metadata, file)
@@ -84,7 +90,6 @@ def read(path: Path) -> tuple[Metadata, Tensors]:
 def contents(model: Model) -> tuple[Metadata, Tensors]:
     metadata = {
         "format": "kid-infer",
-        "format_version": str(FORMAT_VERSION),
         "architecture": "kid" if model.kid else "front-end",
         "tagger_layers": str(len(model.tagger.layers)),
         "card": json.dumps(model.card),
@@ -100,6 +105,8 @@ def contents(model: Model) -> tuple[Metadata, Tensors]:
         "tagger.features.names": lines(model.tagger_features.names),
         **parameters("tagger", model.tagger),
     }
+    if model.lexicon:
+        tensors["lexicon"] = text(model.lexicon)
     for name, weights in ("targets", model.targets), ("senses", model.senses):
         tensors |= {f"{name}.names": lines(weights), f"{name}.weights": torch.tensor(list(weights.values())).half()}
     if model.kid:
@@ -207,6 +214,7 @@ def load(path: Path) -> Model:
     lemmas = Lemmas(names("lemmas.irregular"), names("lemmas.known"))
     model = Model(ontology, vectors, lemmas, tagger, features, tags, weighted("targets"), weighted("senses"))
     model.card = json.loads(metadata["card"])
+    model.lexicon = file["lexicon"].numpy().tobytes().decode() if "lexicon" in file else ""
     if metadata["architecture"] == "kid-bert":
         own = {name.removeprefix("bert."): tensor for name, tensor in file.items() if name.startswith("bert.")}
         model.bert = BertPart(json.loads(metadata["bert"]), own)
@@ -218,11 +226,18 @@ def load(path: Path) -> Model:
             target_layer=int(metadata["target_layer"]),
             node=width("kid.nodes"),
             ffn=len(file["kid.span.hidden.bias"]),
+            target_hidden=width("kid.gcn.bias") // 2,
         )
         model.kid_features, model.calibration = Rows(names("kid.features.names")), file["kid.calibration"].tolist()
-        model.kid = Kid(kid_sizes, tagger.vectors, len(model.kid_features), Graph(ontology))
+        graph = Graph(ontology, no_frame=NO_FRAME in names("kid.nodes.names"))
+        model.kid = Kid(kid_sizes, tagger.vectors, len(model.kid_features), graph)
         if model.bert:
             model.kid.add_context(width("bert.centre"))
-        restore("kid", model.kid, file)
+        nodes = file["kid.nodes"][Rows(names("kid.nodes.names")).of(graph.rows.names)]
+        restore("kid", model.kid, file | {"kid.nodes": nodes})
         model.kid.prior_mix.requires_grad_(False).copy_(torch.tensor([1.0, 0.0, 0.0]))
+    if metadata["architecture"] == "segrnn":
+        own = {name: tensor for name, tensor in file.items() if name.startswith("segrnn.")}
+        model.segrnn = {key: metadata[key] for key in SEGRNN_METADATA}, own
+        model.calibration = own["segrnn.calibration"].tolist()
     return model

@@ -13,7 +13,7 @@ def loss(kid: Kid, batch: Batch, phase: Phase) -> Tensor:
     """The sum over the batch's targets."""
     h = kid.encode(batch)
     targets, tokens, _ = h.shape
-    roles = kid.rgcn.roles[batch.frames]
+    roles = kid.rgcn.roles[batch.frames].masked_fill(~batch.has_arguments[:, None], -1)
     needed = torch.cat([batch.candidates, roles], dim=1).unique()
     needed = needed[needed >= 0]
     y = kid.rgcn(needed)
@@ -37,9 +37,11 @@ def loss(kid: Kid, batch: Batch, phase: Phase) -> Tensor:
     # all others in the batch, which is what a word outside the lexicon needs.
     frames = int((needed < len(kid.rgcn.graph.frames)).sum())
     frame_scores = torch.tanh(kid.frame(kid.drop(pi[:targets]))) @ kid.frame_keys(needed[:frames], y[:frames]).T
-    filtered = frame_scores.gather(1, row(batch.candidates)) + batch.evidence @ kid.prior_mix
-    total = cross_entropy(among(filtered, batch.candidates >= 0), position(batch.candidates, batch.frames))
+    filtered = among(frame_scores.gather(1, row(batch.candidates)) + kid.priors(batch), batch.candidates >= 0)
+    total = F.cross_entropy(filtered, batch.wanted, reduction="sum")
     total = phase.frame_weight * total + phase.open_frame_weight * cross_entropy(frame_scores, row(batch.frames))
+    if not batch.has_arguments.any():
+        return total
 
     # A step follows each prefix of the gold arguments, for as long as a token is free.
     messages = kid.message(pi, y.index_select(0, row(torch.cat([batch.frames, batch.arguments[is_argument][:, 2]]))))
@@ -47,7 +49,7 @@ def loss(kid: Kid, batch: Batch, phase: Phase) -> Tensor:
     positions = torch.arange(tokens, device=h.device)
     inside = (batch.arguments[..., :1] <= positions) & (positions <= batch.arguments[..., 1:2])
     free = F.pad(inside[:, :-1].cumsum(1), (0, 0, 1, 0)) == 0
-    is_step = F.pad(is_argument[:, :-1], (1, 0), value=True) & free.any(-1)
+    is_step = F.pad(is_argument[:, :-1], (1, 0), value=True) & free.any(-1) & batch.has_arguments[:, None]
     g = kid.snapshots(messages[:targets], leaves)[:, :-1][is_step]
     free, target, (start, end, role) = free[is_step], is_step.nonzero()[:, 0], batch.arguments[is_step].unbind(-1)
 

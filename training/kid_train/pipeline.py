@@ -8,6 +8,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from . import calibration, distillation, kid_training, lemmas, model_file, target_filter, teacher, texts, vectors
+from .borrowing import BUNDLED
 from .engine import Engine
 from .files import Record, TrainingError, read_records, say, write_records
 from .fkg import Graph
@@ -76,12 +77,16 @@ class Pipeline:
         model_file.save(model, draft)
         model.calibration = calibration.fit(self.engine, draft, dev)
         model_file.save(model, draft)
-        scores = {name: x for name, x in self.engine.evaluate(draft, dev).items() if isinstance(x, float)}
-        # The figures from plain text change with the lender's target filter, so a borrower's card leaves them out.
-        lasting = {name: x for name, x in scores.items() if not (borrow and name.startswith(("target", "end_to_end")))}
-        model.card |= card | {"dev": lasting}
-        model_file.save(model, out, borrow=borrow)
+        scores = self.scores(draft, borrows=borrow)
+        model.card |= card | {"dev": scores}
+        model_file.save(model, out, lender=BUNDLED if borrow else None)
         return scores
+
+    def scores(self, model: Path, *, borrows: bool) -> Record:
+        """On dev. The figures from plain text change with the lender's target filter, so a borrower has none."""
+        passing = ("target", "end_to_end") if borrows else ()
+        figures = self.engine.evaluate(model, self.corpus() / "dev.jsonl")
+        return {name: x for name, x in figures.items() if isinstance(x, float) and not name.startswith(passing)}
 
     def base(self, folder: Path) -> tuple[Path, Model]:
         """A front end with this corpus's ontology, as a file in `folder` and in memory."""

@@ -24,6 +24,11 @@ class KidSizes:
     target_layer: int = 1
     node: int = 256
     ffn: int = 256
+    target_hidden: int = 0  # of the layers that run once a target; 0 is `hidden`
+
+    def layer_sizes(self) -> list[int]:
+        per_target = self.layers - self.target_layer
+        return [self.hidden] * self.target_layer + [self.target_hidden or self.hidden] * per_target
 
 
 PAPER_SIZES = KidSizes(hidden=256, target_layer=0)

@@ -4,14 +4,12 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-import torch
-
 from . import alignment, kid_training, model_file
-from .bert import cache
+from .bert.cache import Contexts
 from .engine import Engine
 from .examples import StoredSenses, encode
 from .files import Record, TrainingError, say, write_records
-from .fkg import NEW_ELEMENT, NEW_FRAME, Graph, Rgcn
+from .fkg import Graph
 from .model_file import Model
 from .settings import Phase
 
@@ -65,7 +63,7 @@ def tune(engine: Engine, files: Files, phase: Phase, seed: int) -> Record:
     described, senses = engine.kid_features(start, sentences), StoredSenses(model.senses)
     examples = list(encode(sentences, described, model.vectors.rows, model.kid_features, model.kid.rgcn.graph, senses))
     if model.bert:
-        examples = cache.with_contexts(engine, start, [s for s in sentences if s["frames"]], examples, work)
+        examples = Contexts.of(engine, start, model.bert, work).attach([s for s in sentences if s["frames"]], examples)
     kid_training.fit(model.kid, lambda _: examples, phase, seed, work / "tuning.pt")
 
     model.card = {"name": f"{model.card.get('name')}, tuned on {gold.name}", "data": model.card.get("data", [])}
@@ -89,14 +87,8 @@ def with_units(ontology: Record, sentences: list[Record]) -> Record:
 def adopt(engine: Engine, model: Model, ontology: Record) -> None:
     """Moves the model to an ontology that has more frames or units. New nodes start from the rows for a user's."""
     assert model.kid is not None
-    old, graph = model.kid.rgcn, Graph(ontology)
-    rgcn = Rgcn(graph, old.nodes.shape[1])
-    rgcn.weights = old.weights
-    sources = (
-        n if n in old.graph.rows else NEW_FRAME if n.startswith("frame ") else NEW_ELEMENT for n in graph.rows.names
-    )
-    rgcn.nodes = torch.nn.Parameter(old.nodes.detach()[old.graph.rows.of(sources)])
-
+    old = model.kid.rgcn
+    graph = Graph(ontology, no_frame=old.graph.no_frame)
     for frame in ontology["frames"]:
         for unit in frame["units"]:
             rivals = old.graph.units.get(unit["name"], [])
@@ -108,4 +100,4 @@ def adopt(engine: Engine, model: Model, ontology: Record) -> None:
                 pos, keys = unit["name"].rpartition(".")[2], engine.spell((x["word"] for x in unit["lexemes"]), "keys")
                 model.targets[f"uc {' '.join(keys)}.{pos} {pos}"] = ALWAYS_A_TARGET
                 model.lemmas.known.append(f"{pos} {keys[0]}")
-    model.ontology, model.kid.rgcn = ontology, rgcn
+    model.ontology, model.kid.rgcn = ontology, old.moved_to(graph)

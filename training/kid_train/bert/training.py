@@ -18,7 +18,7 @@ from ..kid import Kid
 from ..model_file import BertPart, Model
 from ..pipeline import CREDITS, Pipeline
 from ..settings import BertRecipe, Phase
-from . import cache
+from .cache import Contexts
 from .reader import Reader
 from .source import Source
 
@@ -42,12 +42,11 @@ def run(pipeline: Pipeline, recipe: BertRecipe, source: Source, out: Path) -> Re
     lessons = kid_training.Lessons(
         pipeline.engine, draft, model.vectors.rows, graph, full_text, exemplars, model.kid_features, senses
     )
-    cached = cache.with_contexts(
-        pipeline.engine, draft, full_text + exemplars, lessons.full_text + lessons.exemplars, work
-    )
+    assert model.bert is not None
+    contexts = Contexts.of(pipeline.engine, draft, model.bert, work)
+    cached = contexts.attach(full_text + exemplars, lessons.full_text + lessons.exemplars)
     cached_text, cached_exemplars = cached[: len(full_text)], cached[len(full_text) :]
 
-    assert model.bert is not None
     reader = Reader(source, model.bert.tensors | scaling(cached_text), fitting.best_device())
     torch.manual_seed(recipe.seed)
     kid.free_priors()

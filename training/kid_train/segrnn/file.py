@@ -7,8 +7,9 @@ import torch
 from .. import model_file
 from ..borrowing import Metadata, Tensors
 from ..files import TrainingError
-from ..fkg import Graph
+from ..fkg import NO_FRAME, Graph
 from ..model_file import Model
+from ..stack import LEXICON_PRIOR
 from ..tables import Rows
 from .examples import Names
 from .network import SegRnn
@@ -31,7 +32,7 @@ def part(network: SegRnn) -> tuple[Metadata, Tensors]:
     return metadata, tensors | names
 
 
-def load(path: Path) -> tuple[Model, SegRnn]:
+def load(path: Path, *, add_no_frame: bool = False) -> tuple[Model, SegRnn]:
     """The front end, and the SegRNN, whose mix passes on the file's priors."""
     model, (metadata, file) = model_file.load(path), model_file.read(path)
     if metadata["architecture"] != "segrnn":
@@ -58,9 +59,12 @@ def load(path: Path) -> tuple[Model, SegRnn]:
         scorer=width("span.bias"),
         path=width("steps") if metadata["syntax"] != "none" else 0,
     )
-    names, graph = Names(*map(rows, ("features", "units", "syntax", "steps"))), Graph(model.ontology)
+    names = Names(*map(rows, ("features", "units", "syntax", "steps")))
+    graph = Graph(model.ontology, no_frame=add_no_frame or NO_FRAME in rows("frames"))
     network = SegRnn(sizes, model.tagger.vectors, names, rows("elements"), graph, metadata["syntax"])
     frames = file["segrnn.frames"][rows("frames").of(graph.frames)]
+    if graph.no_frame and NO_FRAME not in rows("frames"):
+        frames[-1], file["segrnn.lexicon_prior"] = 0, torch.tensor(LEXICON_PRIOR)
     model_file.restore("segrnn", network, file | {"segrnn.frames": frames})
     network.prior_mix.requires_grad_(False).copy_(torch.tensor([1.0, 0.0, 0.0]))
     return model, network

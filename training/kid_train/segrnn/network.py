@@ -7,7 +7,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..fkg import Graph
-from ..kid import PRIOR_MIX
 from ..layers import Ffn, bilstm
 from ..stack import Stack
 from ..tables import Rows
@@ -35,7 +34,7 @@ class SegRnn(Stack):
     roles: Tensor
 
     def __init__(self, sizes: Sizes, vectors: Tensor, names: Names, elements: Rows, graph: Graph, syntax: str) -> None:
-        super().__init__(vectors, len(names.features), sizes.features, sizes.hidden, sizes.layers, sizes.target_layer)
+        super().__init__(vectors, len(names.features), sizes.features, [sizes.hidden] * sizes.layers, sizes.target_layer)
         self.names, self.element_names, self.graph, self.syntax_kind = names, elements, graph, syntax
         self.longest_span, d_h = sizes.longest_span, 2 * sizes.hidden
         self.units = table(len(names.units), sizes.unit, 0.1)
@@ -43,7 +42,8 @@ class SegRnn(Stack):
         self.elements = table(len(elements), sizes.element, 0.3)
         target = 2 * d_h + sizes.unit
         self.frame = Ffn(target, sizes.ffn, sizes.frame)
-        self.prior_mix = nn.Parameter(torch.tensor(PRIOR_MIX))
+        if graph.no_frame:
+            self.add_lexicon_prior()
 
         self.spans = bilstm(d_h, sizes.span)
         self.span = nn.Linear(2 * sizes.span, sizes.scorer)

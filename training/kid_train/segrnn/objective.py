@@ -5,7 +5,6 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..kid import among
-from ..objective import position
 from ..settings import Phase
 from . import lattice
 from .examples import Batch
@@ -20,9 +19,9 @@ def loss(network: SegRnn, batch: Batch, recipe: Recipe, phase: Phase) -> Tensor:
 
     # The gold frame competes with its unit's others, and with all frames, as it must for a word outside the lexicon.
     frame_scores = network.frame_scores(encoded.targets)
-    filtered = frame_scores.gather(1, plain.candidates.clamp(min=0)) + plain.evidence @ network.prior_mix
+    filtered = frame_scores.gather(1, plain.candidates.clamp(min=0)) + network.priors(plain)
     filtered = among(filtered, plain.candidates >= 0)
-    losses = phase.frame_weight * F.cross_entropy(filtered, position(plain.candidates, plain.frames), reduction="none")
+    losses = phase.frame_weight * F.cross_entropy(filtered, plain.wanted, reduction="none")
     losses = losses + phase.open_frame_weight * F.cross_entropy(frame_scores, plain.frames, reduction="none")
 
     # An argument that is longer than any segment is missed by every segmentation, so it takes no part.
@@ -34,7 +33,7 @@ def loss(network: SegRnn, batch: Batch, recipe: Recipe, phase: Phase) -> Tensor:
     gold = rows, batch.spans.number(start[kept], last[kept] + 1)
     scores = network.segment_scores(batch, encoded, plain.frames)
     alpha = recipe.alpha if recipe.loss == "softmax-margin" else None
-    losses = losses + lattice.loss(scores, owners, len(losses), batch.spans, gold, alpha)
+    losses = losses + lattice.loss(scores, owners, len(losses), batch.spans, gold, alpha) * plain.has_arguments
 
     total = losses[batch.annotated].sum()
     return total + recipe.delta * scaffold(network, batch, encoded.spans) if recipe.delta else total

@@ -67,16 +67,22 @@ def train(vectors: Vectors, lessons: Lessons, recipe: Recipe, work: Path) -> Seg
     """First on the exemplars and the full text together, then on the full text, on a GPU if there is one."""
     torch.manual_seed(recipe.seed)
     network = SegRnn(recipe.sizes, vectors.tensor(), lessons.names, lessons.elements, lessons.graph, recipe.syntax)
-    device, full_text, exemplars = fitting.best_device(), lessons.full_text, lessons.exemplars
+    full_text, exemplars = lessons.full_text, lessons.exemplars
+    fit(network, lambda _: full_text + exemplars, recipe, recipe.pretraining, work / "pretraining.pt")
+    epoch = fitting.with_replay(full_text, exemplars, recipe.replay, lambda e: len(e.units))
+    fit(network, epoch, recipe, recipe.tuning, work / "tuning.pt")
+    return network
+
+
+def fit(
+    network: SegRnn, epoch: Callable[[random.Random], Sequence[Example]], recipe: Recipe, phase: Phase, checkpoint: Path
+) -> None:
+    device = fitting.best_device()
     network.to(device)
 
-    def fit(epoch: Callable[[random.Random], Sequence[Example]], phase: Phase, name: str) -> None:
-        def loss(batch: list[Example]) -> torch.Tensor:
-            return objective.loss(network, Batch.of(batch, network.longest_span, device), recipe, phase)
+    def loss(batch: list[Example]) -> torch.Tensor:
+        return objective.loss(network, Batch.of(batch, network.longest_span, device), recipe, phase)
 
-        steps = fitting.plan(epoch, lambda e: len(e.plain.words), lambda e: len(e.units), phase, recipe.seed)
-        fitting.fit(network, loss, steps, phase, recipe.seed, work / f"{name}.pt")
-
-    fit(lambda _: full_text + exemplars, recipe.pretraining, "pretraining")
-    fit(fitting.with_replay(full_text, exemplars, recipe.replay, lambda e: len(e.units)), recipe.tuning, "tuning")
-    return network.cpu()
+    steps = fitting.plan(epoch, lambda e: len(e.plain.words), lambda e: len(e.units), phase, recipe.seed)
+    fitting.fit(network, loss, steps, phase, recipe.seed, checkpoint)
+    network.cpu()

@@ -1,0 +1,33 @@
+"""The recipe of the shipped models' last stages."""
+
+from dataclasses import dataclass, field
+
+from ..settings import Phase
+
+
+@dataclass(frozen=True)
+class Text:
+    """How many sentences of each source the teacher labels."""
+
+    framenet: int = 7000
+    masc: int = 28_000
+    reviews: int = 8000
+    speeches: int = 4000
+    semcor: int = 8000
+    wordnet: int = 6000
+    exemplars: int = 16_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    seed: int = 1
+    tagged_sentences: int = 30_000
+    tagging: Phase = Phase(epochs=1, batch=1500, rate=5e-4, dropout=0.05, decay_from=0.1)
+    teacher: Phase = Phase(epochs=2, batch=200, rate=5e-4, dropout=0.15, decay_from=0.2, open_frame_weight=0.1)
+    teacher_replay: int = 5000  # exemplars in each epoch
+    text: Text = field(default_factory=Text)
+    target_hidden: int = 96
+    student: Phase = Phase(epochs=2, batch=400, rate=1.2e-3, dropout=0.1, decay_from=0.2, open_frame_weight=0.1)
+    student_replay: int = 12_000
+    segrnn: Phase = Phase(epochs=1, batch=160, rate=1.5e-3, dropout=0.1, decay_from=0.1, open_frame_weight=0.1)
+    segrnn_replay: int = 4000

@@ -37,7 +37,9 @@ class Decoder:
         chances = among(dot(keys, torch.tanh(kid.frame(pi_t))) + kid.priors(batch), batch.candidates >= 0).softmax(-1)
         probability, choice = chances.max(-1)
         frames = batch.candidates[live, choice]
-        decisions = [Decision(*own) for own in zip(frames.tolist(), probability.tolist(), chances.tolist(), strict=True)]
+        decisions = [
+            Decision(*own) for own in zip(frames.tolist(), probability.tolist(), chances.tolist(), strict=True)
+        ]
 
         roles, centre = kid.rgcn.roles[frames], kid.message(pi_t, y[frames])
         leaves = centre.new_zeros(len(h), 0, centre.shape[1])

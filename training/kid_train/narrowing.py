@@ -31,7 +31,9 @@ def narrowed(kid: Kid, hidden: int, batches: Iterable[Batch]) -> Kid:
         gates = torch.cat([units + gate * wide for gate in range(4)])
         for name in "weight_ih", "weight_hh", "bias_ih", "bias_hh":
             state[f"{last}.{name}_l0{suffix}"] = state[f"{last}.{name}_l0{suffix}"][gates]
-        state[f"{last}.weight_hh_l0{suffix}"] = state[f"{last}.weight_hh_l0{suffix}"] @ estimator(alpha[own, own], units)
+        state[f"{last}.weight_hh_l0{suffix}"] = state[f"{last}.weight_hh_l0{suffix}"] @ estimator(
+            alpha[own, own], units
+        )
         halves.append(units + half * wide)
 
     kept = torch.cat(halves)

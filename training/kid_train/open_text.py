@@ -12,7 +12,9 @@ from .files import Record, read_records
 LENGTHS = range(4, 41)
 # Penn Treebank tokens, as far as text that has none needs them here. An address counts these tokens, so they must not
 # change with the engine's tokenizer.
-TOKEN = re.compile(r"\w+(?=n't\b)|n't\b|'(?:s|m|d|re|ve|ll)\b|\d+(?:[.,:/]\d+)+|\w+(?:-\w+)*|\.\.+|--+|\S", re.IGNORECASE)
+TOKEN = re.compile(
+    r"\w+(?=n't\b)|n't\b|'(?:s|m|d|re|ve|ll)\b|\d+(?:[.,:/]\d+)+|\w+(?:-\w+)*|\.\.+|--+|\S", re.IGNORECASE
+)
 SENTENCE_END = re.compile(r"(?<=[a-z]{3}[.?!]) +(?=[A-Z])")
 
 Located = Iterator[tuple[str, list[str]]]

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 
 from ..files import Record, TrainingError
 
@@ -27,7 +27,9 @@ class Source:
             if Path(name).is_dir():
                 source = cls(Path(name))
             else:
-                source = cls(Path(snapshot_download(name, revision=revision, allow_patterns=[*PINNED, CONFIG])), name)
+                source = cls(Path(hf_hub_download(name, CONFIG, revision=revision)).parent, name)
+                for file in PINNED:
+                    hf_hub_download(name, file, revision=source.folder.name)
         except (OSError, ValueError) as error:
             raise TrainingError(f"{name} is no folder, and cannot be had from the hub: {error}") from error
         if missing := [file for file in (*PINNED, CONFIG) if not (source.folder / file).is_file()]:

@@ -34,7 +34,9 @@ class SegRnn(Stack):
     roles: Tensor
 
     def __init__(self, sizes: Sizes, vectors: Tensor, names: Names, elements: Rows, graph: Graph, syntax: str) -> None:
-        super().__init__(vectors, len(names.features), sizes.features, [sizes.hidden] * sizes.layers, sizes.target_layer)
+        super().__init__(
+            vectors, len(names.features), sizes.features, [sizes.hidden] * sizes.layers, sizes.target_layer
+        )
         self.names, self.element_names, self.graph, self.syntax_kind = names, elements, graph, syntax
         self.longest_span, d_h = sizes.longest_span, 2 * sizes.hidden
         self.units = table(len(names.units), sizes.unit, 0.1)

@@ -19,8 +19,9 @@ from .pipeline import Pipeline, Sources
 from .segrnn import pipeline as segrnn
 from .segrnn.settings import PRESETS as SEGRNN_PRESETS
 from .senses import pipeline as senses
+from .senses.material import Inputs
 from .senses.settings import Recipe as SensesRecipe
-from .senses.stages import Inputs, Stages
+from .senses.stages import Stages
 from .settings import BERT_PRESETS, PRESETS, Recipe, changed
 
 T = TypeVar("T")

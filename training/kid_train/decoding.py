@@ -34,7 +34,8 @@ class Decoder:
         live = torch.arange(len(h), device=h.device)
         pi_t = kid.q(h[live, batch.spans[:, 0]], h[live, batch.spans[:, 1]])
         keys = kid.frame_keys(batch.candidates, y[batch.candidates])
-        chances = among(dot(keys, torch.tanh(kid.frame(pi_t))) + kid.priors(batch), batch.candidates >= 0).softmax(-1)
+        scores = dot(keys, torch.tanh(kid.frame(pi_t))).float() + kid.priors(batch)
+        chances = among(scores, batch.candidates >= 0).softmax(-1)
         probability, choice = chances.max(-1)
         frames = batch.candidates[live, choice]
         decisions = [
@@ -72,5 +73,5 @@ def dot(choices: Tensor, query: Tensor) -> Tensor:
 
 
 def best(scores: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
-    probability, choice = among(scores, allowed).softmax(-1).max(-1)
+    probability, choice = among(scores.float(), allowed).softmax(-1).max(-1)
     return probability, choice

@@ -109,4 +109,5 @@ def agreement(engine: Engine, model: Path, taught: Sequence[Record]) -> Record:
         tokens += len(own["tags"])
         tags += sum(a == b for a, b in zip(own["tags"], sentence["tags"], strict=True))
         heads += sum((at if head is None else head) == sentence["heads"][at] for at, head in enumerate(own["heads"]))
-    return {"tokens": tokens, "tags": round(100 * tags / tokens, 2), "heads": round(100 * heads / tokens, 2)}
+    shares = {name: round(100 * same / max(1, tokens), 2) for name, same in (("tags", tags), ("heads", heads))}
+    return {"tokens": tokens, **shares}

@@ -77,7 +77,8 @@ def fit(kid: Kid, epoch: Epoch, phase: Phase, seed: int, checkpoint: Path) -> No
     def loss(examples: list[Example]) -> torch.Tensor:
         cached = [torch.from_numpy(example.context) for example in examples if example.context is not None]
         context = torch.stack(cached).to(device).float() if cached else None
-        return objective.loss(kid, replace(Batch.of(examples, device), context=context), phase)
+        with fitting.mixed_precision(device):
+            return objective.loss(kid, replace(Batch.of(examples, device), context=context), phase)
 
     fitting.fit(kid, loss, steps, phase, seed, checkpoint)
     kid.cpu()

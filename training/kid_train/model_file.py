@@ -55,6 +55,7 @@ class Model:
     calibration: list[float] = field(default_factory=lambda: list(UNCALIBRATED))
     card: Record = field(default_factory=dict)
     lexicon: str = ""  # the extended one's lines
+    user_frames: list[Record] = field(default_factory=list)  # those that tuning added, as their frames file had them
 
 
 def save(model: Model, path: Path, *, lender: Path | None = None) -> None:
@@ -107,6 +108,8 @@ def contents(model: Model) -> tuple[Metadata, Tensors]:
     }
     if model.lexicon:
         tensors["lexicon"] = text(model.lexicon)
+    if model.user_frames:
+        tensors["user_frames"] = text(json.dumps({"frames": model.user_frames}))
     for name, weights in ("targets", model.targets), ("senses", model.senses):
         tensors |= {f"{name}.names": lines(weights), f"{name}.weights": torch.tensor(list(weights.values())).half()}
     if model.kid:
@@ -215,6 +218,7 @@ def load(path: Path) -> Model:
     model = Model(ontology, vectors, lemmas, tagger, features, tags, weighted("targets"), weighted("senses"))
     model.card = json.loads(metadata["card"])
     model.lexicon = file["lexicon"].numpy().tobytes().decode() if "lexicon" in file else ""
+    model.user_frames = json.loads(file["user_frames"].numpy().tobytes())["frames"] if "user_frames" in file else []
     if metadata["architecture"] == "kid-bert":
         own = {name.removeprefix("bert."): tensor for name, tensor in file.items() if name.startswith("bert.")}
         model.bert = BertPart(json.loads(metadata["bert"]), own)

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from . import calibration, distillation, kid_training, lemmas, model_file, target_filter, teacher, texts, vectors
 from .borrowing import BUNDLED
 from .engine import Engine
-from .files import Record, TrainingError, read_records, say, write_records
+from .files import Record, TrainingError, fingerprint, read_records, say, write_records
 from .fkg import Graph
 from .model_file import UNCALIBRATED, Model
 from .settings import Recipe
@@ -133,12 +133,13 @@ class Pipeline:
 
     def taught_frames(self) -> list[Record]:
         """Plain text with the frames that the model `taught_by` finds in it."""
-        path, teacher, recipe = self.work / "taught-frames.jsonl", self.sources.taught_by, self.recipe
+        teacher, recipe = self.sources.taught_by, self.recipe
         if teacher is None:
             return []
+        plain = texts.unlabelled(self.corpus(), self.sources.corpora, recipe.taught_sentences, recipe.seed)
+        path = self.work / f"taught-frames-{fingerprint(teacher, plain)}.jsonl"
         if not path.exists():
-            plain = texts.unlabelled(self.corpus(), self.sources.corpora, recipe.taught_sentences, recipe.seed)
-            parsed = self.engine.parse(teacher, ({"tokens": tokens} for tokens in plain))
+            parsed = self.engine.parse(teacher, ({"tokens": tokens} for tokens in plain), "--lexicon", "framenet")
             write_records(path, tqdm(parsed, "labelling", len(plain), mininterval=2))
         return list(read_records(path))
 

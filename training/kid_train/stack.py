@@ -76,8 +76,9 @@ def for_targets(layer: nn.LSTM, states: Tensor, batch: Batch) -> Tensor:
     shared = (in_reading_order(states).flatten(1, 2) @ inputs[:, :-PLACES]).unflatten(1, (-1, len(states)))
     table = (inputs[:, -PLACES:] * PLACE_SCALE + (both("bias_ih") + both("bias_hh"))[:, None]).flatten(0, 1)
     rows = in_reading_order(batch.places) + torch.tensor([0, PLACES])[:, None, None]
-    picks = F.one_hot(batch.sentences, len(states)).float().expand(2, -1, -1)
-    state = cell = states.new_zeros(2, len(batch.sentences), layer.hidden_size)
+    table, recurrent = table.to(shared.dtype), recurrent.to(shared.dtype)
+    picks = F.one_hot(batch.sentences, len(states)).to(shared.dtype).expand(2, -1, -1)
+    state = cell = shared.new_zeros(2, len(batch.sentences), layer.hidden_size)
     steps = []
     for own, placed in zip(shared.unbind(1), F.embedding(rows.transpose(0, 1), table).unbind(0), strict=True):
         enter, forget, new, show = torch.baddbmm(placed, picks, own).baddbmm_(state, recurrent).chunk(4, dim=-1)

@@ -11,6 +11,7 @@ from .files import read_records
 Sentence = list[str]
 
 LONGEST = 70
+TAUGHT_LENGTHS = range(5, 51)
 BOOKS = ("bryant-stories", "carroll-alice", "chesterton-brown", "chesterton-thursday")
 # A sentence this long does not occur in two documents by chance.
 TELLING_LETTERS = 40
@@ -39,6 +40,21 @@ def gather(engine: Engine, corpus: Path, nltk: Path, exemplars: int, seed: int) 
     ]
     kept = {key: tokens for tokens in sentences if len(tokens) <= LONGEST and (key := letters(tokens)) not in held_out}
     return [line["forms"] for line in engine.tagger_features(sample(kept.values(), len(kept)))]
+
+
+def unlabelled(corpus: Path, nltk: Path, count: int, seed: int) -> list[Sentence]:
+    """Sentences for a teacher to find frames in. Those most like FrameNet's running text come first."""
+    chance = random.Random(seed)
+    held_out = set(map(letters, framenet(corpus, "held_out")))
+    taken, kept = held_out | set(map(letters, framenet(corpus, "train"))), list[Sentence]()
+    of_masc = (tokens for _, tokens in masc(nltk / "masc_tagged", held_out))
+    for source in framenet(corpus, "unannotated"), of_masc, framenet(corpus, "exemplars"):
+        pool = {
+            key: tokens for tokens in source if len(tokens) in TAUGHT_LENGTHS and (key := letters(tokens)) not in taken
+        }
+        taken |= pool.keys()
+        kept += chance.sample(list(pool.values()), min(len(pool), count - len(kept)))
+    return kept
 
 
 def framenet(corpus: Path, name: str) -> Iterator[Sentence]:

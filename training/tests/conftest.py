@@ -23,6 +23,11 @@ SMALL = {
     "pretraining.epochs": 4, "pretraining.batch": 16, "pretraining.rate": 0.01,
     "tuning.epochs": 10, "tuning.batch": 16, "tuning.rate": 0.005, "tuning.dropout": 0.1,
 }  # fmt: skip
+TINY_BERT = Path(__file__).parents[2] / "tests/models/tiny-bert"
+SMALL_BERT = {
+    "layers": 2, "mixed_layers": 2, "tuned_layers": 1, "rank": 2, "bert_rate": 0.02, "exemplars": 20,
+    "pretraining.epochs": 1, "pretraining.batch": 16, "tuning.epochs": 2, "tuning.batch": 16,
+}  # fmt: skip
 
 
 def annotation(name, unit, token, **roles):
@@ -95,3 +100,17 @@ def kid_train(home):
 def trained(home, kid_train):
     assert kid_train("train", home / "model.safetensors") == 0
     return home / "model.safetensors"
+
+
+def train_bert(home, start, work, **changes):
+    (work / "corpus").symlink_to(home / "work/corpus")
+    settings = [flag for name, value in (SMALL_BERT | changes).items() for flag in ("--set", f"{name}={value}")]
+    sources = [home / "framenet", "--work", work, "--start", start, "--bert", TINY_BERT, "--engine", PROGRAM]
+    return cli.main(list(map(str, ["bert", *sources, "-o", work / "model.safetensors", "--threads", 1, *settings])))
+
+
+@pytest.fixture(scope="session")
+def adapted(home, trained, tmp_path_factory):
+    work = tmp_path_factory.mktemp("bert")
+    assert train_bert(home, trained, work) == 0
+    return work / "model.safetensors"

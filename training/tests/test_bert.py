@@ -2,36 +2,15 @@
 
 import json
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 import torch
-from conftest import PROGRAM
+from conftest import PROGRAM, TINY_BERT, train_bert
 
 from kid_train import borrowing, cli, model_file
-from kid_train.bert import cache
+from kid_train.bert.cache import Contexts
 from kid_train.files import TrainingError, read_records, write_records
 from kid_train.peer import Peer
-
-TINY_BERT = Path(__file__).parents[2] / "tests/models/tiny-bert"
-SMALL = {
-    "layers": 2, "mixed_layers": 2, "tuned_layers": 1, "rank": 2, "bert_rate": 0.02, "exemplars": 20,
-    "pretraining.epochs": 1, "pretraining.batch": 16, "tuning.epochs": 2, "tuning.batch": 16,
-}  # fmt: skip
-
-
-def train(home, start, work, **changes):
-    (work / "corpus").symlink_to(home / "work/corpus")
-    settings = [flag for name, value in (SMALL | changes).items() for flag in ("--set", f"{name}={value}")]
-    sources = [home / "framenet", "--work", work, "--start", start, "--bert", TINY_BERT, "--engine", PROGRAM]
-    return cli.main(list(map(str, ["bert", *sources, "-o", work / "model.safetensors", "--threads", 1, *settings])))
-
-
-@pytest.fixture(scope="module")
-def adapted(home, trained, tmp_path_factory):
-    work = tmp_path_factory.mktemp("bert")
-    assert train(home, trained, work) == 0
-    return work / "model.safetensors"
 
 
 def assert_the_engine_reads_what_pytorch_does(engine, home, path, work):
@@ -40,7 +19,7 @@ def assert_the_engine_reads_what_pytorch_does(engine, home, path, work):
     gold[-1]["tokens"] = gold[-1]["tokens"] * 12
     examples = [batch.examples[0] for batch in peer.prepare(engine, gold)]
     assert len(examples[-1].windows) > 1
-    for example in cache.with_contexts(engine, path, gold, examples, work):
+    for example in Contexts.of(engine, path, peer.model.bert, work).attach(gold, examples):
         expected = peer.reader([replace(example, context=None)])[0]
         assert (torch.from_numpy(example.context) - expected).norm() < 0.1 * expected.norm()
 
@@ -55,7 +34,7 @@ def test_adapters_learn_and_the_engine_merges_them(engine, home, adapted, tmp_pa
 
 
 def test_full_fine_tuning_writes_a_bert_of_its_own(engine, home, trained, tmp_path, monkeypatch):
-    assert train(home, trained, tmp_path, tuned_layers=2, rank=0, replay=0) == 0
+    assert train_bert(home, trained, tmp_path, tuned_layers=2, rank=0, replay=0) == 0
     path, folder = tmp_path / "model.safetensors", tmp_path / "model.bert"
     monkeypatch.setenv("KID_BERT", str(folder))
     assert set(model_file.load(path).bert.tensors) == {"mix", "centre", "scale"}
@@ -65,7 +44,7 @@ def test_full_fine_tuning_writes_a_bert_of_its_own(engine, home, trained, tmp_pa
 
 
 def test_more_layers_than_bert_has_are_refused(home, trained, tmp_path, capsys):
-    assert train(home, trained, tmp_path, layers=99) == 2
+    assert train_bert(home, trained, tmp_path, layers=99) == 2
     assert "layers" in capsys.readouterr().err
 
 
@@ -78,7 +57,7 @@ def test_a_student_learns_from_a_teachers_labels(home, trained, adapted, kid_tra
     (tmp_path / "corpus").symlink_to(corpus)
     flags = ["--work", tmp_path, "--start", trained, "--taught-by", adapted, "--set", "taught_sentences=4"]
     assert kid_train("train", tmp_path / "student.safetensors", *flags) == 0
-    taught = list(read_records(tmp_path / "taught-frames.jsonl"))
+    taught = list(read_records(next(tmp_path.glob("taught-frames-*.jsonl"))))
     assert sorted(line["tokens"] for line in taught[:3]) == sorted(plain) and taught[0]["frames"]
     assert secret not in [line["tokens"] for line in taught]
     assert model_file.load(tmp_path / "student.safetensors").card["dev"]["full_f1"] > 95

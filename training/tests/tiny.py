@@ -120,7 +120,7 @@ def expected(tiny):
 
 if __name__ == "__main__":
     for target_layer, layers in (0, 2), (1, 3):
-        path = Path(sys.argv[1], f"v1-target-layer-{target_layer}.safetensors")
+        path = Path(sys.argv[1], f"v{model_file.FORMAT_VERSION}-target-layer-{target_layer}.safetensors")
         model_file.save(model(target_layer, layers), path)
         answers = expected(model_file.load(path))
         path.with_suffix(".jsonl").write_text("".join(json.dumps(line) + "\n" for line in answers))

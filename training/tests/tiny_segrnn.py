@@ -90,6 +90,6 @@ def expected(engine, path):
 
 if __name__ == "__main__":
     for syntax in SYNTAXES:
-        path = Path(sys.argv[1], f"v1-segrnn-{syntax}.safetensors")
+        path = Path(sys.argv[1], f"v{model_file.FORMAT_VERSION}-segrnn-{syntax}.safetensors")
         model_file.save(model(syntax)[0], path)
         write_records(path.with_suffix(".jsonl"), expected(Engine(sys.argv[2]), path))

@@ -1,9 +1,10 @@
 """Reads the model-labelled senses in `training/data`, and joins them with the targets that the engine proposes."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ..engine import Engine
 from ..files import Record
 from ..fkg import NO_FRAME
 from ..open_text import TOKEN
@@ -45,6 +46,17 @@ def written(path: Path) -> Iterator[Record]:
             marks[-1][0].extend(range(len(tokens), len(tokens) + len(own)))
             tokens += own + TOKEN.findall(after)
         yield {"id": f"written/{number}", "tokens": tokens, "labels": {tuple(at): [name] for at, name in marks}}
+
+
+def proposed(engine: Engine, model: Path, lexicon: Path, lines: Sequence[Record]) -> list[Record]:
+    """The lines, each with the `proposals` of an extended lexicon."""
+
+    def as_target(found: Record) -> Record:
+        candidates = [(frame_name(name), share, listed) for name, share, listed in found["candidates"]]
+        return {"lu": found["entry"], "target": {"tokens": found["tokens"]}, "candidates": candidates}
+
+    found = engine.proposals(model, lexicon, lines)
+    return [line | {"proposals": list(map(as_target, own))} for line, own in zip(lines, found, strict=True)]
 
 
 def as_frame(proposal: Record, labels: Labels) -> Record | None:

@@ -8,41 +8,31 @@ from pathlib import Path
 
 import torch
 
-from .. import distillation, kid_training, model_file, open_text, teacher, texts
+from .. import distillation, kid_training, model_file, teacher
 from ..bert.cache import Contexts
 from ..engine import Engine
-from ..examples import Batch, Example, Senses, encode
+from ..examples import Batch, Example, encode
 from ..files import Record, fingerprint, read_records, say, write_records
 from ..fitting import by_length
 from ..headlines import headlines
 from ..model_file import Model
 from ..narrowing import narrowed
-from ..pipeline import UNSEEN, Pipeline
+from ..pipeline import UNSEEN
 from ..segrnn import examples as segrnn_examples
 from ..segrnn import file as segrnn_file
 from ..segrnn import training as segrnn_training
 from ..segrnn.settings import Recipe as SegRnnRecipe
 from ..settings import Phase
 from . import labels, teaching
-from .settings import Recipe
+from .material import Material, with_frames
 
 # How many sentences show which of a layer's units matter.
 NARROWING_SENTENCES = 400
 
 
 @dataclass(frozen=True)
-class Inputs:
-    start: Path  # a folder with the three models that know only FrameNet's lexicon
-    lexicon: Path
-    data: Path  # the folder of the labelled senses
-    withheld: Sequence[Path] = ()  # JSON Lines whose `tokens` are not to be learned from
-
-
-@dataclass(frozen=True)
-class Stages:
-    pipeline: Pipeline
-    inputs: Inputs
-    recipe: Recipe
+class Stages(Material):
+    """Each property is a stage, which makes those that it needs."""
 
     @property
     def engine(self) -> Engine:
@@ -58,48 +48,8 @@ class Stages:
             make(path)
         return path
 
-    @cached_property
-    def pools(self) -> dict[str, list[Record]]:
-        withheld = (line["tokens"] for path in self.inputs.withheld for line in read_records(path))
-        return open_text.sources(self.pipeline.corpus(), self.pipeline.sources.corpora, withheld)
-
-    @cached_property
-    def full_text(self) -> list[Record]:
-        return self.pipeline.split("train")
-
-    @cached_property
-    def exemplars(self) -> list[Record]:
-        return self.pipeline.split("exemplars")
-
-    @cached_property
-    def senses(self) -> Senses:
-        return Senses(self.full_text, self.exemplars)
-
-    def uses(self, name: str) -> list[Record]:
-        sentences = {line["id"]: line for pool in self.pools.values() for line in pool}
-        return list(labels.uses(self.inputs.data / name, sentences))
-
-    @cached_property
-    def labelled(self) -> list[Record]:
-        return [*self.uses("uses.txt"), *labels.written(self.inputs.data / "sentences.txt")]
-
-    @cached_property
-    def text(self) -> list[Record]:
-        """The labelled sentences and the open text, without the sentences that calibration uses."""
-        chosen = {line["id"]: line for line in open_text.sample(self.pools, asdict(self.recipe.text), self.recipe.seed)}
-        chosen |= {line["id"]: line for line in self.labelled}
-        unseen = {line["id"] for line in self.uses("uses-dev.txt")}
-        return [line for address, line in chosen.items() if address not in unseen]
-
     def proposed(self, lines: Sequence[Record]) -> list[Record]:
-        """The lines, each with the `proposals` of the extended lexicon."""
-
-        def as_target(found: Record) -> Record:
-            candidates = [(labels.frame_name(name), share, listed) for name, share, listed in found["candidates"]]
-            return {"lu": found["entry"], "target": {"tokens": found["tokens"]}, "candidates": candidates}
-
-        found = self.engine.proposals(self.front_end, self.inputs.lexicon, lines)
-        return [line | {"proposals": list(map(as_target, own))} for line, own in zip(lines, found, strict=True)]
+        return labels.proposed(self.engine, self.front_end, self.inputs.lexicon, lines)
 
     def examples(self, model: Model, lines: Sequence[Record]) -> list[Example]:
         """One for each line, all of which have frames."""
@@ -154,12 +104,9 @@ class Stages:
         inputs = [start, sources.teacher, recipe.tagged_sentences, asdict(recipe.tagging)]
         return self.stage("front-end.safetensors", inputs, make)
 
-    def data_files(self) -> list[Path]:
-        return [self.inputs.lexicon, *sorted(self.inputs.data.glob("*.txt")), *self.inputs.withheld]
-
     @cached_property
     def teacher(self) -> Path:
-        """KID (BERT), trained further on FrameNet and the labelled senses."""
+        """KID (BERT), trained further on FrameNet and the labelled senses: with many exemplars, then with few."""
         recipe = self.recipe
 
         def make(path: Path) -> None:
@@ -172,11 +119,13 @@ class Stages:
             ]
             lines = parts[0] + parts[1]
             examples = self.contexts().attach(lines, self.examples(model, lines))
+            kid_training.fit(model.kid, lambda _: examples, recipe.review, recipe.seed, path.with_suffix(".review.pt"))
             epoch = with_sample(examples[: len(parts[0])], examples[len(parts[0]) :], recipe.teacher_replay)
             self.fit(model, epoch, recipe.teacher, path)
 
-        inputs = [self.inputs.start / "kid-bert.safetensors", self.front_end, *self.data_files()]
-        return self.stage("teacher.safetensors", [*inputs, asdict(recipe.teacher), recipe.teacher_replay], make)
+        inputs = [self.inputs.start / "kid-bert.safetensors", self.front_end, *self.files()]
+        settings = [asdict(recipe.text), asdict(recipe.review), asdict(recipe.teacher), recipe.teacher_replay]
+        return self.stage("teacher.safetensors", [*inputs, *settings], make)
 
     @cached_property
     def taught(self) -> Path:
@@ -189,34 +138,7 @@ class Stages:
             contexts = self.contexts().read(lines)
             write_records(path, teaching.answers(model.kid, lines, self.examples(model, lines), contexts))
 
-        return self.stage("taught.jsonl", [self.teacher, asdict(self.recipe.text)], make)
-
-    def lessons(self) -> list[Record]:
-        """The teacher's sentences and the full text. FrameNet's annotation of a target replaces the teacher's."""
-        lines = {texts.letters(line["tokens"]): line for line in read_records(self.taught)}
-        for gold in with_frames(self.full_text), self.exemplars:
-            for line in gold:
-                taught = lines.get(key := texts.letters(line["tokens"]))
-                if taught and taught["tokens"] == line["tokens"]:
-                    marked = [frame["target"] for frame in line["frames"]]
-                    others = [frame for frame in taught["frames"] if frame["target"] not in marked]
-                    lines[key] = line | {"frames": line["frames"] + others}
-                elif gold is not self.exemplars:
-                    lines[key] = line
-        return with_frames(lines.values())
-
-    def is_best(self, line: Record) -> bool:
-        """Whether people annotated it, or its senses were labelled one by one. The student sees those twice."""
-        return "document" in line or line["id"] in self.labelled_ids
-
-    @cached_property
-    def labelled_ids(self) -> set[str]:
-        return {line["id"] for line in self.labelled}
-
-    def replay(self, count: float) -> list[Record]:
-        """Exemplars, which keep alive the frames that running text seldom has."""
-        pool = [line for line in with_frames(self.exemplars) if len(line["tokens"]) in open_text.LENGTHS]
-        return random.Random(self.recipe.seed).sample(pool, min(len(pool), round(count)))
+        return self.stage("taught.jsonl", [self.teacher], make)
 
     @cached_property
     def student(self) -> Path:
@@ -226,7 +148,7 @@ class Stages:
         def make(path: Path) -> None:
             model, chance = self.with_front_end("kid.safetensors"), random.Random(recipe.seed)
             assert model.kid is not None
-            lessons = self.lessons()
+            lessons = self.lessons(read_records(self.taught))
             examples = self.examples(model, lessons + self.replay(recipe.student_replay * recipe.student.epochs))
             best = [example for example, line in zip(examples, lessons, strict=False) if self.is_best(line)]
             sample = chance.sample(best, min(len(best), NARROWING_SENTENCES))
@@ -246,7 +168,7 @@ class Stages:
         def make(path: Path) -> None:
             model, (_, network) = self.with_front_end(start.name), segrnn_file.load(start, add_no_frame=True)
             network.free_priors()
-            lines = [*filter(self.is_best, self.lessons()), *self.replay(recipe.segrnn_replay)]
+            lines = [*filter(self.is_best, self.lessons(read_records(self.taught))), *self.replay(recipe.segrnn_replay)]
             described = segrnn_examples.describe(self.engine, self.front_end, "none", network.longest_span, lines)
             examples = list(
                 segrnn_examples.encode(lines, described, model.vectors.rows, network.names, network.graph, self.senses)
@@ -263,10 +185,6 @@ class Stages:
         kid_training.fit(model.kid, epoch, phase, self.recipe.seed, path.with_suffix(".pt"))
         model.senses = kid_training.priors(model.kid, self.senses)
         model_file.save(model, path)
-
-
-def with_frames(lines: Iterable[Record]) -> list[Record]:
-    return [line for line in lines if line["frames"]]
 
 
 def with_sample(always: list[Example], others: list[Example], count: int) -> kid_training.Epoch:

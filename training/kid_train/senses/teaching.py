@@ -48,7 +48,8 @@ def answers(
     )
     for group in tqdm(order, "labelling", mininterval=2):
         context = torch.stack([torch.from_numpy(contexts[at]) for at in group]).float()
-        decisions = iter(decoder.parse(replace(Batch.of([examples[at] for at in group]), context=context)))
+        with fitting.mixed_precision(context.device):
+            decisions = iter(decoder.parse(replace(Batch.of([examples[at] for at in group]), context=context)))
         for at in group:
             found = []
             for frame, decision in zip(lines[at]["frames"], decisions, strict=False):

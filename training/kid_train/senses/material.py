@@ -1,0 +1,96 @@
+"""The sentences that the shipped models learn from: FrameNet's, the labelled senses, and open text."""
+
+import random
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+from .. import open_text, texts
+from ..examples import Senses
+from ..files import Record, read_records
+from ..pipeline import Pipeline
+from . import labels
+from .settings import Recipe
+
+
+@dataclass(frozen=True)
+class Inputs:
+    start: Path  # a folder with the three models that know only FrameNet's lexicon
+    lexicon: Path
+    data: Path  # the folder of the labelled senses
+    withheld: Sequence[Path] = ()  # JSON Lines whose `tokens` are not to be learned from
+
+
+@dataclass(frozen=True)
+class Material:
+    pipeline: Pipeline
+    inputs: Inputs
+    recipe: Recipe
+
+    def files(self) -> list[Path]:
+        return [self.inputs.lexicon, *sorted(self.inputs.data.glob("*.txt")), *self.inputs.withheld]
+
+    @cached_property
+    def pools(self) -> dict[str, list[Record]]:
+        withheld = (line["tokens"] for path in self.inputs.withheld for line in read_records(path))
+        return open_text.sources(self.pipeline.corpus(), self.pipeline.sources.corpora, withheld)
+
+    @cached_property
+    def full_text(self) -> list[Record]:
+        return self.pipeline.split("train")
+
+    @cached_property
+    def exemplars(self) -> list[Record]:
+        return self.pipeline.split("exemplars")
+
+    @cached_property
+    def senses(self) -> Senses:
+        return Senses(self.full_text, self.exemplars)
+
+    def uses(self, name: str) -> list[Record]:
+        sentences = {line["id"]: line for pool in self.pools.values() for line in pool}
+        return list(labels.uses(self.inputs.data / name, sentences))
+
+    @cached_property
+    def labelled(self) -> list[Record]:
+        return [*self.uses("uses.txt"), *labels.written(self.inputs.data / "sentences.txt")]
+
+    @cached_property
+    def text(self) -> list[Record]:
+        """The labelled sentences and the open text, without the sentences that calibration uses."""
+        chosen = {line["id"]: line for line in open_text.sample(self.pools, asdict(self.recipe.text), self.recipe.seed)}
+        chosen |= {line["id"]: line for line in self.labelled}
+        unseen = {line["id"] for line in self.uses("uses-dev.txt")}
+        return [line for address, line in chosen.items() if address not in unseen]
+
+    def lessons(self, taught_lines: Iterable[Record]) -> list[Record]:
+        """The teacher's sentences and the full text. FrameNet's annotation of a target replaces the teacher's."""
+        lines = {texts.letters(line["tokens"]): line for line in taught_lines}
+        for gold in with_frames(self.full_text), self.exemplars:
+            for line in gold:
+                taught = lines.get(key := texts.letters(line["tokens"]))
+                if taught and taught["tokens"] == line["tokens"]:
+                    marked = [frame["target"] for frame in line["frames"]]
+                    others = [frame for frame in taught["frames"] if frame["target"] not in marked]
+                    lines[key] = line | {"frames": line["frames"] + others}
+                elif gold is not self.exemplars:
+                    lines[key] = line
+        return with_frames(lines.values())
+
+    def is_best(self, line: Record) -> bool:
+        """Whether people annotated it, or its senses were labelled one by one. The student sees those twice."""
+        return "document" in line or line["id"] in self.labelled_ids
+
+    @cached_property
+    def labelled_ids(self) -> set[str]:
+        return {line["id"] for line in self.labelled}
+
+    def replay(self, count: float) -> list[Record]:
+        """Exemplars, which keep alive the frames that running text seldom has."""
+        pool = [line for line in with_frames(self.exemplars) if len(line["tokens"]) in open_text.LENGTHS]
+        return random.Random(self.recipe.seed).sample(pool, min(len(pool), round(count)))
+
+
+def with_frames(lines: Iterable[Record]) -> list[Record]:
+    return [line for line in lines if line["frames"]]

@@ -1,0 +1,171 @@
+"""The stages that teach senses, from end to end on the made-up corpus, and the parts that they are built from."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+import tiny
+import torch
+from conftest import PEOPLE, PROGRAM, THINGS, TINY_BERT, sentences
+
+from kid_train import adoption, cli, model_file, stack, teacher
+from kid_train.examples import Batch
+from kid_train.files import write_records
+from kid_train.fkg import NO_FRAME
+from kid_train.headlines import headlines
+from kid_train.narrowing import narrowed
+from kid_train.senses import labels
+
+LEXICON = "get.v Getting:5 Motion:3 -:2\nobtain.v Getting\nreceive.v Receiving\ngo.v Motion\nmap.n Text:5 -:5\n"
+PHASES = {"tagging": 1, "review": 1, "teacher": 12, "student": 12, "segrnn": 8}
+
+
+def written():
+    """A map is a text when one gets it, and nothing when one receives it."""
+    for person in PEOPLE:
+        for article in "a", "the":
+            yield f"{person} [got|Getting] {article} [map|Text]."
+            yield f"{person} [received|Receiving] {article} [map|-]."
+
+
+@pytest.fixture(scope="module")
+def make(home, trained, adapted, tmp_path_factory):
+    """Runs the command, and returns its folder."""
+    folder = tmp_path_factory.mktemp("senses")
+    work, start, data = (folder / name for name in ("work", "start", "data"))
+    corpus = shutil.copytree(home / "work/corpus", work / "corpus")
+    for name in "train", "exemplars":
+        lines = map(json.loads, (corpus / f"{name}.jsonl").read_text().splitlines())
+        write_records(corpus / f"{name}.jsonl", [line | {"id": f"{name}{at}"} for at, line in enumerate(lines)])
+    write_records(corpus / "held_out.jsonl", [])
+    write_records(corpus / "unannotated.jsonl", [{"id": "new", "tokens": ["We", "obtained", "the", "maps", "."]}])
+    start.mkdir(), data.mkdir()
+    shutil.copy(trained, start / "kid.safetensors"), shutil.copy(adapted, start / "kid-bert.safetensors")
+    (folder / "lexicon.txt").write_text(LEXICON)
+    (data / "sentences.txt").write_text("\n".join([*written()] * 3))
+    (data / "uses.txt").write_text("# None.\n")
+    (data / "uses-dev.txt").write_text("framenet/new 1=Getting 3=Text\n")
+
+    def run(command, *flags, **settings):
+        changes = [flag for name, value in settings.items() for flag in ("--set", f"{name}={value}")]
+        common = [command, home / "framenet", "--work", work, "--engine", PROGRAM, "--threads", 1]
+        assert cli.main(list(map(str, [*common, *flags, *changes]))) == 0
+
+    def make(**changes):
+        settings = {f"{phase}.epochs": epochs for phase, epochs in PHASES.items()}
+        settings |= {f"{phase}.batch": 16 for phase in PHASES} | {f"{phase}.rate": 0.005 for phase in PHASES}
+        inputs = ["--start", start, "--lexicon", folder / "lexicon.txt", "--data", data]
+        run("senses", *inputs, "-o", folder / "out", **settings | {"target_hidden": 12} | changes)
+        return folder
+
+    known = {tuple(line["tokens"]): line for line in sentences()}
+    small = {"sizes.hidden": 12, "sizes.span": 8, "tuning.batch": 16, "tuning.rate": 0.01, "tuning.epochs": 8}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KID_BERT", str(TINY_BERT))
+        patch.setattr(teacher, "label", lambda _, lines: (dict(known[tuple(tokens)]) for tokens in lines))
+        run("segrnn", "--front-end", trained, "-o", start / "segrnn.safetensors", **small)
+        yield make
+
+
+@pytest.fixture(scope="module")
+def made(make):
+    return make()
+
+
+def frames(engine, model, text, *flags):
+    return {frame["target"]["text"]: frame for frame in next(engine.parse(model, [{"text": text}], *flags))["frames"]}
+
+
+def test_the_student_is_narrower_and_has_learned_senses_in_context(engine, made):
+    path = made / "out/kid.safetensors"
+    model = model_file.load(path)
+    assert model.kid.sizes.layer_sizes() == [16, 12] and model.card["dev"]["full_f1"] > 95
+    found = frames(engine, path, "She got a map.")
+    assert (found["map"]["name"], found["map"]["listed"]) == ("Text", False)
+    assert list(frames(engine, path, "She received a map.")) == ["received"]
+    assert list(frames(engine, path, "She got a map.", "--lexicon", "framenet")) == ["got"]
+
+
+def test_the_other_two_models_borrow_the_lexicon(made):
+    for name in "kid-bert", "segrnn":
+        with model_file.safe_open(made / f"out/{name}.safetensors", "pt") as file:
+            assert "lexicon" not in file.keys() and "borrowed_front_end" in file.metadata()  # noqa: SIM118
+            assert json.loads(file.metadata()["card"])["dev"]["full_f1"] > 90
+
+
+def test_a_stage_is_made_again_only_when_its_inputs_change(make, made, capsys):
+    def stages_made(**changes):
+        capsys.readouterr()
+        make(**changes)
+        lines = capsys.readouterr().err.splitlines()
+        return [line.split()[1].partition("-")[0] for line in lines if line.startswith("making ")]
+
+    assert stages_made(**{"segrnn.epochs": 7}) == ["segrnn"]
+    assert stages_made() == []
+
+
+def test_tuning_teaches_a_sense_that_the_lexicon_lacks_and_keeps_exclusions(engine, made, tmp_path):
+    def marked(person, thing):
+        frame = {"name": "Refusing", "target": {"tokens": [1]}, "elements": [{"name": "Speaker", "span": [0, 1]}]}
+        return {"tokens": [person, "obtained", "the", thing, "."], "frames": [frame]}
+
+    write_records(tmp_path / "gold.jsonl", [marked(person, thing) for person in PEOPLE for thing in THINGS])
+    own = {"name": "Mapping", "elements": [{"name": "Mapper", "macrorole": "actor"}]}
+    (tmp_path / "frames.json").write_text(json.dumps({"frames": [own], "exclude": {"Text": ["map.n"]}}))
+    out, flags = tmp_path / "tuned.safetensors", ["--engine", PROGRAM, "--threads", 1, "--set", "rate=0.003"]
+    inputs = [tmp_path / "gold.jsonl", "--weights", made / "out/kid.safetensors", "--frames", tmp_path / "frames.json"]
+    assert cli.main(list(map(str, ["tune", *inputs, "-o", out, *flags, "--set", "batch=8"]))) == 0
+    assert frames(engine, out, "They obtained a book.")["obtained"]["name"] == "Refusing"
+    assert list(frames(engine, out, "She got a map.")) == ["got"]
+    assert model_file.load(out).user_frames == [own]
+
+
+def test_a_line_that_loses_its_points_gives_them_to_its_rare_senses():
+    lexicon = "take_over.v Getting Motion:0\nbook.n Text:9 -:1\ngo.v Motion\n"
+    excluded = {"Getting": ["take over.v"], "Text": ["book.n"], "Motion": ["go.v"]}
+    assert adoption.without(lexicon, excluded) == "take_over.v Motion\nbook.n -:1\n"
+
+
+def test_a_written_sentence_marks_a_split_verb_and_no_frame(tmp_path):
+    (tmp_path / "sentences.txt").write_text("# A comment\nWe didn't [pick|Getting] it [up|+] in [time|-].\n")
+    (line,) = labels.written(tmp_path / "sentences.txt")
+    assert line["tokens"][1:3] == ["did", "n't"] and line["labels"] == {(3, 5): ["Getting"], (7,): [NO_FRAME]}
+
+
+def test_several_right_senses_share_the_probability():
+    candidates = [("Law", 0.5, True), ("Documents", 0.3, False), (NO_FRAME, 0.2, False)]
+    proposal = {"target": {"tokens": [3]}, "candidates": candidates}
+    assert labels.as_frame(proposal, {(3,): ["Documents", "Law"]})["wanted"] == pytest.approx([0.3, 0.7, 0])
+    assert labels.as_frame(proposal, {(3,): ["Money"]}) is None
+
+
+def test_a_headline_is_in_the_present_tense_without_articles():
+    sentence = {
+        "tokens": ["The", "new", "mayor", "has", "denied", "a", "claim", ",", "again"],
+        "lemmas": ["the", "new", "mayor", "have", "deny", "a", "claim", ",", "again"],
+        "tags": ["DT", "JJ", "NN", "VBZ", "VBN", "DT", "NN", ",", "RB"],
+        "heads": [2, 2, 4, 4, 4, 6, 4, 4, 4],
+    }
+    wanted = {"tokens": ["New", "Mayor", "Denies", "Claim"], "tags": ["JJ", "NN", "VBZ", "NN"], "heads": [1, 2, 2, 2]}
+    assert list(headlines([sentence])) == [wanted]
+
+
+@torch.no_grad()
+def test_narrowing_to_the_same_width_changes_nothing():
+    model = tiny.model(1)
+    batch = Batch.of([tiny.example(model, 30, 8, np.random.default_rng(1))])
+    torch.testing.assert_close(
+        narrowed(model.kid, 11, [batch]).encode(batch), model.kid.encode(batch), atol=1e-3, rtol=0
+    )
+    assert narrowed(model.kid, 7, [batch]).encode(batch).shape[-1] == 14
+
+
+@torch.no_grad()
+def test_targets_that_share_their_input_get_what_pytorchs_lstm_gives():
+    model = tiny.model(1)
+    batch = Batch.of([tiny.example(model, 9, 3, np.random.default_rng(seed)) for seed in (1, 2)])
+    layer, states = model.kid.layers[1], torch.randn(2, 9, 22)
+    places = torch.nn.functional.one_hot(batch.places, stack.PLACES) * stack.PLACE_SCALE
+    wanted = layer(torch.cat([states[batch.sentences], places], dim=-1))[0]
+    torch.testing.assert_close(stack.for_targets(layer, states, batch), wanted)

@@ -12,7 +12,7 @@ use std::time::Instant;
 
 use kid::backend::{Batch, Decision, Engine, Limits, Tagged, Tokens, Worker};
 use kid::formats::read::{Item, Reader, Settings};
-use kid::formats::write::{Record, Writer};
+use kid::formats::write::{RecordInfo, Writer};
 use kid::{Device, Input, Model, ModelOptions, Options, Parser};
 
 /// What the CUDA back end takes at once, and about what the program then gives a parser at once.
@@ -94,7 +94,11 @@ fn pass(model: &Model, text: &[u8], threads: usize) -> Result<Counts, Box<dyn Er
         out.clear();
         for (label, sentences) in labels.drain(..).zip(parser.parse_batch(inputs).unwrap()) {
             let sentences = sentences.unwrap();
-            Writer::default().record(&mut out, &Record { id: Some(&label.id), ..Record::default() }, &sentences);
+            Writer::default().record(
+                &mut out,
+                &RecordInfo { id: Some(&label.id), ..RecordInfo::default() },
+                &sentences,
+            );
             counts.sentences += sentences.len();
             counts.tokens += sentences.iter().map(|sentence| sentence.tokens.len()).sum::<usize>();
             counts.frames += sentences.iter().map(|sentence| sentence.frames.len()).sum::<usize>();

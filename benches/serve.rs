@@ -10,7 +10,7 @@ mod server;
 
 use std::time::{Duration, Instant};
 
-use kid::formats::write::{Record, Writer};
+use kid::formats::write::{RecordInfo, Writer};
 use kid::{Device, Model, ModelOptions, Options, Parser};
 use serde_json::json;
 use server::Server;
@@ -38,7 +38,7 @@ struct Case {
 impl Case {
     fn new(parser: &mut Parser, text: &str) -> Self {
         let (mut line, id) = (Vec::new(), serde_json::value::to_raw_value(&1).unwrap());
-        let record = Record { id: Some(&id), ..Record::default() };
+        let record = RecordInfo { id: Some(&id), ..RecordInfo::default() };
         Writer::default().record(&mut line, &record, &parser.parse(text).unwrap());
         let answer = format!("{{\"sentences\":[{}]}}\n", String::from_utf8(line).unwrap().trim_end());
         Self { body: json!({"text": text}).to_string(), answer }

@@ -16,7 +16,7 @@ pub use crate::network::batch::*;
 use crate::{Error, Result};
 
 /// Says, with an error, that a call must give up.
-pub type Check<'a> = &'a dyn Fn() -> Result<()>;
+pub type StopCheck<'a> = &'a dyn Fn() -> Result<()>;
 
 /// A model's networks, packed for one device. It is immutable, and shared by all parsers of the model.
 pub trait Engine: Send + Sync {
@@ -44,7 +44,7 @@ pub trait Worker: Send {
 
     /// Like [`parse`](Self::parse). Where one batch can take a good part of a second, as BERT's can on a CPU, it calls
     /// `check` now and then, and gives up with its error.
-    fn parse_until(&mut self, batch: &Batch, out: &mut Vec<Decision>, _check: Check<'_>) -> Result<()> {
+    fn parse_until(&mut self, batch: &Batch, out: &mut Vec<Decision>, _check: StopCheck<'_>) -> Result<()> {
         self.parse(batch, out)
     }
 

@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::model_args::ModelArgs;
 use super::report::Page;
 use crate::corpus::{self, AnnotatedSentence, Corpus, Release};
-use crate::formats::write::{Format, Record, Writer};
+use crate::formats::write::{Format, RecordInfo, Writer};
 use crate::{Error, Options, Parser, Result};
 
 #[derive(Debug, clap::Args)]
@@ -96,7 +96,7 @@ fn write_conll(path: &Path, sentences: &[AnnotatedSentence], parser: &mut Parser
         let mut bytes = Vec::new();
         writer.record(
             &mut bytes,
-            &Record { sentences_before, ..Record::default() },
+            &RecordInfo { sentences_before, ..RecordInfo::default() },
             &corpus::with_syntax(parser, chunk)?,
         );
         file.write_all(&bytes).map_err(|cause| cannot_write(path, &cause))?;

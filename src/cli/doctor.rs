@@ -21,7 +21,7 @@ pub struct Args {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Status {
+enum Verdict {
     Ok,
     Failed,
     Unavailable,
@@ -32,7 +32,7 @@ enum Status {
 struct Check {
     device: String,
     precision: String,
-    status: Status,
+    status: Verdict,
     hardware: Option<String>,
     deviation: Option<Deviation>,
     tolerance: f32,
@@ -62,7 +62,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     checks.extend(gpus.next());
     checks.extend(gpus.take_while(Check::is_present));
 
-    let ok = checks.iter().all(|check| check.status != Status::Failed);
+    let ok = checks.iter().all(|check| check.status != Verdict::Failed);
     let threads = args.model.threads();
     if args.json {
         report::print_json(&json!({"ok": ok, "info": info, "threads": threads, "checks": checks}))?;
@@ -81,9 +81,9 @@ fn check(args: &ModelArgs, chosen: &Model, device: Device, precision: Precision)
         device: device.to_string(),
         precision: precision.to_string(),
         status: match &outcome {
-            Ok(deviation) if deviation.passes(precision) => Status::Ok,
-            Err(Error::DeviceUnavailable(_)) if !is_refused => Status::Unavailable,
-            _ => Status::Failed,
+            Ok(deviation) if deviation.passes(precision) => Verdict::Ok,
+            Err(Error::DeviceUnavailable(_)) if !is_refused => Verdict::Unavailable,
+            _ => Verdict::Failed,
         },
         hardware,
         tolerance: verify::tolerance(precision),
@@ -120,9 +120,9 @@ fn as_page(args: &ModelArgs, info: &Info, checks: &[Check]) -> Page {
     page.heading("Each back end against the reference");
     for check in checks {
         let status = match check.status {
-            Status::Ok => "ok",
-            Status::Failed => "FAILED",
-            Status::Unavailable => "unavailable",
+            Verdict::Ok => "ok",
+            Verdict::Failed => "FAILED",
+            Verdict::Unavailable => "unavailable",
         };
         let measured = check.deviation.map(|deviation @ Deviation { probability, regret, choices, differing }| {
             let (agreeing, off) = (choices.saturating_sub(differing), probability.max(regret));

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::contexts::{self, ForBert};
 use crate::lexicon::file::NO_FRAME;
 use crate::lexicon::{self, Reading, Sense};
-use crate::load::{Extras, Words};
+use crate::load::{Extras, LexiconFile};
 use crate::network::batch::FEATURES;
 use crate::syntax::given::Needs;
 use crate::syntax::spans::{self, PathNames, SpanNames};
@@ -179,7 +179,7 @@ fn answer(args: &Args) -> Result<(), Box<dyn Error>> {
         frames: args.frames.clone(),
         ..ModelOptions::default()
     };
-    let words = args.words.as_deref().map(Words::read).transpose()?;
+    let words = args.words.as_deref().map(LexiconFile::read).transpose()?;
     let extras = Extras { words: words.as_ref(), bert: Some(&options), ..Extras::default() };
     let model = Model::open_file(weights, &options, extras)?;
     if args.ontology {

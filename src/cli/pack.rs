@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::say;
-use crate::load::Words;
+use crate::load::LexiconFile;
 use crate::load::pack::pack;
 use crate::{Error, Result};
 
@@ -22,7 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let (name, words) = (args.model.display(), args.words.as_deref().map(Words::read).transpose()?);
+    let (name, words) = (args.model.display(), args.words.as_deref().map(LexiconFile::read).transpose()?);
     let model =
         std::fs::read(&args.model).map_err(|error| Error::Model(format!("cannot open the model {name}: {error}")))?;
     let packed = pack(&model, words.as_ref()).map_err(|error| match error {

@@ -11,26 +11,26 @@ use crate::{Element, Macrorole};
 
 /// An element that may hold a macrorole.
 #[derive(Debug, Clone)]
-pub(super) struct Candidate {
+pub(super) struct RoleCandidate {
     pub name: Cow<'static, str>,
-    pub position: Position,
+    pub position: Placement,
 }
 
-impl Candidate {
+impl RoleCandidate {
     pub fn named(name: &str) -> Self {
-        Self { name: name.to_owned().into(), position: Position::Any }
+        Self { name: name.to_owned().into(), position: Placement::Any }
     }
 }
 
 /// One frame's candidates, each list in order of preference.
 #[derive(Clone, Copy)]
-pub(super) struct Candidates<'a> {
-    pub actors: &'a [Candidate],
-    pub undergoers: &'a [Candidate],
+pub(super) struct RoleCandidates<'a> {
+    pub actors: &'a [RoleCandidate],
+    pub undergoers: &'a [RoleCandidate],
 }
 
-impl<'a> Candidates<'a> {
-    pub fn of(self, macrorole: Macrorole) -> &'a [Candidate] {
+impl<'a> RoleCandidates<'a> {
+    pub fn of(self, macrorole: Macrorole) -> &'a [RoleCandidate] {
         match macrorole {
             Macrorole::Actor => self.actors,
             Macrorole::Undergoer => self.undergoers,
@@ -40,7 +40,7 @@ impl<'a> Candidates<'a> {
 
 /// Where an element must stand to count.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Position {
+pub(super) enum Placement {
     Any,
     /// `!`: a noun phrase with no preposition.
     Bare,
@@ -61,7 +61,7 @@ struct Table {
     /// Each frame's range of `lines`: its own, then those of its units.
     frames: HashMap<&'static str, Range<usize>>,
     lines: Vec<Line>,
-    candidates: Vec<Candidate>,
+    candidates: Vec<RoleCandidate>,
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
@@ -81,9 +81,9 @@ impl Table {
     fn add(&mut self, names: &'static str) -> Range<usize> {
         let start = self.candidates.len();
         let candidate = |word: &'static str| match word.split_at(word.len() - 1) {
-            (name, "!") => Candidate { name: name.into(), position: Position::Bare },
-            (name, "^") => Candidate { name: name.into(), position: Position::Subject },
-            _ => Candidate { name: word.into(), position: Position::Any },
+            (name, "!") => RoleCandidate { name: name.into(), position: Placement::Bare },
+            (name, "^") => RoleCandidate { name: name.into(), position: Placement::Subject },
+            _ => RoleCandidate { name: word.into(), position: Placement::Any },
         };
         self.candidates.extend(names.split_ascii_whitespace().map(candidate));
         start..self.candidates.len()
@@ -91,23 +91,23 @@ impl Table {
 }
 
 /// What the table has for a lexical unit of a frame.
-pub(super) fn candidates(frame: &str, unit: &str) -> Option<Candidates<'static>> {
+pub(super) fn candidates(frame: &str, unit: &str) -> Option<RoleCandidates<'static>> {
     let Table { frames, lines, candidates } = &*TABLE;
     let line = lines[frames.get(frame)?.clone()].iter().rfind(|line| line.unit.is_empty() || line.unit == unit)?;
-    Some(Candidates { actors: &candidates[line.actors.clone()], undergoers: &candidates[line.undergoers.clone()] })
+    Some(RoleCandidates { actors: &candidates[line.actors.clone()], undergoers: &candidates[line.undergoers.clone()] })
 }
 
 /// Gives a frame's elements their macroroles. `target` is its target's main word.
-pub(super) fn assign(grammar: &Grammar<'_>, candidates: Candidates<'_>, target: usize, elements: &mut [Element]) {
-    let Candidates { actors, undergoers } = candidates;
-    let fits = |candidate: &Candidate, element: &Element| {
+pub(super) fn assign(grammar: &Grammar<'_>, candidates: RoleCandidates<'_>, target: usize, elements: &mut [Element]) {
+    let RoleCandidates { actors, undergoers } = candidates;
+    let fits = |candidate: &RoleCandidate, element: &Element| {
         // The network also gives a role to a target that names its own participant, as in "it rains".
         element.name == candidate.name
             && element.span != (target..target + 1)
             && match candidate.position {
-                Position::Any => true,
-                Position::Bare => is_bare(grammar, element),
-                Position::Subject => element.span.end <= target,
+                Placement::Any => true,
+                Placement::Bare => is_bare(grammar, element),
+                Placement::Subject => element.span.end <= target,
             }
     };
     let is_verb = grammar.tag(target).is_verb();
@@ -117,7 +117,7 @@ pub(super) fn assign(grammar: &Grammar<'_>, candidates: Candidates<'_>, target: 
         !is_verb || first < target || grammar.tag(first) != Tag::Preposition || grammar.lemma(first) == "by"
     };
 
-    let mut subjects = actors.iter().filter(|candidate| candidate.position == Position::Subject);
+    let mut subjects = actors.iter().filter(|candidate| candidate.position == Placement::Subject);
     let mut has_actor = subjects.any(|candidate| give(elements, Macrorole::Actor, |element| fits(candidate, element)));
     let has_undergoer =
         undergoers.iter().any(|each| give(elements, Macrorole::Undergoer, |element| fits(each, element)));

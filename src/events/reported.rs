@@ -10,28 +10,28 @@ use super::{cues, speaker};
 use crate::{Reported, Speaker};
 
 /// One saying or believing.
-struct Report {
+struct Saying {
     content: Range<usize>,
     cue: usize,
     speaker: Option<Range<usize>>,
 }
 
 /// The sayings and believings of one sentence.
-pub(super) struct Reports(Vec<Report>);
+pub(super) struct Reports(Vec<Saying>);
 
 impl Reports {
     pub fn new(grammar: &Grammar<'_>) -> Self {
         let mut reports = Vec::new();
         for cue in 0..grammar.tokens.len() {
             contents(grammar, cue, &mut |content| {
-                reports.push(Report { content, cue, speaker: speaker::of(grammar, cue) })
+                reports.push(Saying { content, cue, speaker: speaker::of(grammar, cue) })
             });
         }
         // In "I think it failed, he said", the first report ends where the second's content does.
         for inner in 0..reports.len() {
-            let Report { cue, content, .. } = &reports[inner];
+            let Saying { cue, content, .. } = &reports[inner];
             let is_around =
-                |outer: &&Report| outer.cue > *cue && outer.content.contains(cue) && content.contains(&outer.cue);
+                |outer: &&Saying| outer.cue > *cue && outer.content.contains(cue) && content.contains(&outer.cue);
             if let Some(end) = reports.iter().find(is_around).map(|outer| outer.content.end) {
                 reports[inner].content.end = end;
             }
@@ -41,7 +41,7 @@ impl Reports {
 
     /// The narrowest report that holds a word. A cue and its speaker are not in their own report.
     pub fn of(&self, grammar: &Grammar<'_>, text: &str, word: usize) -> Option<Reported> {
-        let holds = |Report { content, cue, speaker }: &&Report| {
+        let holds = |Saying { content, cue, speaker }: &&Saying| {
             content.contains(&word) && word != *cue && !speaker.as_ref().is_some_and(|span| span.contains(&word))
         };
         let report = self.0.iter().filter(holds).min_by_key(|report| report.content.len())?;

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::macroroles::{self, Candidate, Candidates};
+use super::macroroles::{self, RoleCandidate, RoleCandidates};
 use super::nouns;
 use crate::Macrorole;
 
@@ -12,8 +12,8 @@ pub struct UserRoles(HashMap<String, UserFrame>);
 
 #[derive(Debug, Clone, Default)]
 struct UserFrame {
-    actors: Vec<Candidate>,
-    undergoers: Vec<Candidate>,
+    actors: Vec<RoleCandidate>,
+    undergoers: Vec<RoleCandidate>,
     has_event_nouns: bool,
 }
 
@@ -24,13 +24,13 @@ impl UserRoles {
     /// Adds a frame. Its elements stand where those that they map to stand in the table, behind any that are `named`.
     pub fn add(&mut self, name: &str, like: &[Likeness<'_>], named: &[(&str, Macrorole)]) {
         let side = |macrorole: Macrorole| {
-            let own = named.iter().filter(|(_, own)| *own == macrorole).map(|(name, _)| Candidate::named(name));
+            let own = named.iter().filter(|(_, own)| *own == macrorole).map(|(name, _)| RoleCandidate::named(name));
             let mut candidates: Vec<_> = own.collect();
             for (frame, mappings) in like {
                 for candidate in self.candidates(frame, "").map_or(&[][..], |all| all.of(macrorole)) {
                     let mapped = mappings.iter().filter(|(theirs, _)| *theirs == candidate.name);
                     let free = mapped.filter(|(_, ours)| named.iter().all(|(name, _)| name != ours));
-                    candidates.extend(free.map(|(_, ours)| Candidate { name: ours.clone().into(), ..*candidate }));
+                    candidates.extend(free.map(|(_, ours)| RoleCandidate { name: ours.clone().into(), ..*candidate }));
                 }
             }
             candidates
@@ -52,11 +52,11 @@ impl UserRoles {
         [Macrorole::Actor, Macrorole::Undergoer].into_iter().filter(lists)
     }
 
-    pub(super) fn candidates(&self, frame: &str, unit: &str) -> Option<Candidates<'_>> {
+    pub(super) fn candidates(&self, frame: &str, unit: &str) -> Option<RoleCandidates<'_>> {
         let Some(UserFrame { actors, undergoers, .. }) = self.0.get(frame) else {
             return macroroles::candidates(frame, unit);
         };
-        (actors.len() + undergoers.len() > 0).then_some(Candidates { actors, undergoers })
+        (actors.len() + undergoers.len() > 0).then_some(RoleCandidates { actors, undergoers })
     }
 
     pub(super) fn has_event_nouns(&self, frame: &str) -> bool {

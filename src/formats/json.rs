@@ -34,10 +34,10 @@ pub fn read(json: &str) -> Record {
 /// Appends a line for each sentence of a record. Its offsets count code points. With `syntax`, it also has each token's
 /// lemma, part of speech, head and offsets.
 pub fn write(out: &mut Vec<u8>, id: Option<&RawValue>, sentences: &[Sentence], syntax: bool) {
-    Writer { syntax, ..Writer::default() }.record(out, &write::Record { id, ..Default::default() }, sentences);
+    Writer { syntax, ..Writer::default() }.record(out, &write::RecordInfo { id, ..Default::default() }, sentences);
 }
 
 /// Appends the line that stands in the place of a bad record.
 pub fn write_error(out: &mut Vec<u8>, id: Option<&RawValue>, message: &str) {
-    Writer::default().error(out, &write::Record { id, ..Default::default() }, message);
+    Writer::default().error(out, &write::RecordInfo { id, ..Default::default() }, message);
 }

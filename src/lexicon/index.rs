@@ -17,7 +17,7 @@ type IndexedSense<'a> = (Option<&'a str>, u32, Option<f32>, u16, bool);
 impl LexiconTable {
     /// The bytes that [`from_index`](Self::from_index) reads.
     pub fn to_index(&self) -> Vec<u8> {
-        let mut out = Encoder(Vec::new());
+        let mut out = IndexWriter(Vec::new());
         out.put(self.entries.len());
         for entry in self.entries() {
             out.put((entry.key, entry.no_frame));
@@ -41,7 +41,7 @@ impl LexiconTable {
         out.0
     }
 
-    fn put_senses(&self, out: &mut Encoder, name: &str, senses: &[Sense]) {
+    fn put_senses(&self, out: &mut IndexWriter, name: &str, senses: &[Sense]) {
         out.put(senses.len());
         for sense in senses {
             let (unit, prior) = (Some(self.unit_name(sense)).filter(|&unit| unit != name), Some(sense.prior));
@@ -52,7 +52,7 @@ impl LexiconTable {
 
     /// Reads an index, unless it is damaged or names a frame that the catalog lacks.
     pub fn from_index(bytes: &[u8], catalog: &Catalog, filter: NameMap<f32>) -> Option<Self> {
-        let (mut table, index) = (Self { filter, ..Self::default() }, &mut Decoder(bytes));
+        let (mut table, index) = (Self { filter, ..Self::default() }, &mut IndexReader(bytes));
         catalog.frames().for_each(|frame| table.add_frame(catalog.name(frame)));
         for _ in 0..index.count()? {
             let (key, no_frame) = index.take()?;
@@ -88,14 +88,14 @@ impl LexiconTable {
         index.0.is_empty().then_some(table)
     }
 
-    fn take_sense(&mut self, index: &mut Decoder<'_>, name: PoolRange) -> Option<Sense> {
+    fn take_sense(&mut self, index: &mut IndexReader<'_>, name: PoolRange) -> Option<Sense> {
         let (unit, frame, prior, points, is_listed): IndexedSense<'_> = index.take()?;
         let (unit, prior) = (unit.map_or(name, |unit| self.texts.add(unit)), prior.unwrap_or(0.0));
         let sense = Sense { unit, frame: FrameId(frame), prior, points, is_listed, is_users: false };
         (sense.frame.index() < self.frame_names.len() && prior.is_finite()).then_some(sense)
     }
 
-    fn take_pattern(&mut self, index: &mut Decoder<'_>) -> Option<Pattern> {
+    fn take_pattern(&mut self, index: &mut IndexReader<'_>) -> Option<Pattern> {
         let (entry, is_variant) = index.take()?;
         let (count, add) = (index.count()?, |list, _| Some(self.further_words.append(list, index.word()?)));
         let rest = (0..count).try_fold(PoolRange::default(), add)?;
@@ -103,18 +103,18 @@ impl LexiconTable {
     }
 }
 
-struct Encoder(Vec<u8>);
+struct IndexWriter(Vec<u8>);
 
-impl Encoder {
+impl IndexWriter {
     fn put<T: Serialize>(&mut self, value: T) {
         self.0 = postcard::to_extend(&value, std::mem::take(&mut self.0)).expect("a plain value can always be encoded");
     }
 }
 
 /// What is left to read.
-struct Decoder<'a>(&'a [u8]);
+struct IndexReader<'a>(&'a [u8]);
 
-impl<'a> Decoder<'a> {
+impl<'a> IndexReader<'a> {
     fn take<T: Deserialize<'a>>(&mut self) -> Option<T> {
         let value;
         (value, self.0) = postcard::take_from_bytes(self.0).ok()?;

@@ -15,7 +15,7 @@ mod targets;
 pub use extended::{Extension, Proposal, Reading};
 use matching::Pattern;
 pub use matching::{Match, TokenSet};
-pub use targets::{Origin, Senses, Target};
+pub use targets::{Origin, PendingTarget, Senses};
 
 use crate::framenet::FrameId;
 use crate::network::vocabulary::{NameId, NameMap, Pool, PoolRange, TextPool};

@@ -13,7 +13,7 @@ use crate::syntax::words::{Word, WordCache};
 
 /// Tokens that wait for their frame.
 #[derive(Debug, Clone)]
-pub struct Target<'a> {
+pub struct PendingTarget<'a> {
     /// Ascending, and not empty.
     pub tokens: Vec<usize>,
     /// What it may evoke.
@@ -48,7 +48,7 @@ pub enum Origin {
     Proposed,
 }
 
-impl<'a> Target<'a> {
+impl<'a> PendingTarget<'a> {
     /// Gives each frame that it may evoke: the lexicon filtering of section 5.2.
     pub fn for_each_candidate(&self, mut take: impl FnMut(Candidate)) {
         let mut take = |frame, prior| take(Candidate { frame, prior });
@@ -87,11 +87,11 @@ impl LexiconTable {
         sentence: &Analysis<'_>,
         cache: &WordCache,
         extension: Option<&'a Extension>,
-    ) -> Vec<Target<'a>> {
+    ) -> Vec<PendingTarget<'a>> {
         let matches = self.all_matches(sentence);
         let is_judged =
             |found: &Match<'_>| found.entry.is_in_framenet() && (extension.is_none() || is_for_filter(sentence, found));
-        let kept = self.filter(sentence, among(&matches, is_judged)).into_iter().map(|(sum, found)| Target {
+        let kept = self.filter(sentence, among(&matches, is_judged)).into_iter().map(|(sum, found)| PendingTarget {
             tokens: found.tokens.iter().collect(),
             senses: Senses::FrameNet(found.entry),
             origin: if sum == f32::INFINITY { Origin::Users } else { Origin::Filter(sum) },
@@ -102,7 +102,7 @@ impl LexiconTable {
             let fits = |token: usize| *sentence.tags[token].pos == *reading.entry.pos();
             let is_users = reading.senses().any(|sense| sense.is_users) && tokens.iter().any(fits);
             let origin = if is_users { Origin::Users } else { Origin::Proposed };
-            Target { tokens: tokens.iter().collect(), senses: Senses::Extended(reading, extension), origin }
+            PendingTarget { tokens: tokens.iter().collect(), senses: Senses::Extended(reading, extension), origin }
         };
         let proposals = self.proposals_among(&matches, sentence, cache).into_iter().map(proposed);
         let mut targets: Vec<_> = kept.chain(proposals).collect();

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use super::borrow::{Part, Parts};
 use super::layers::{bilstms, linear};
 use super::tensors::{ANY, Tensors, fault};
-use super::{Extras, Words, index};
+use super::{Extras, LexiconFile, index};
 use crate::Result;
 use crate::framenet::{FrameId, Ontology};
 use crate::lexicon::{LexiconTable, file};
@@ -90,7 +90,7 @@ fn with_catalog(ontology: Ontology) -> Result<(Catalog, LazyOntology)> {
 fn lexicon(
     parts: &Parts<'_>,
     can_extend: bool,
-    words: Option<&Words>,
+    words: Option<&LexiconFile>,
     catalog: &Catalog,
     ontology: &LazyOntology,
 ) -> Result<LexiconTable> {

@@ -2,7 +2,7 @@
 
 use super::layers::{bilstms_of_any_size, ffn, linear, target_layer};
 use super::tensors::{ANY, Tensors, fault};
-use super::{Frames, NO_FRAME_ROW, Tables, checkpoint};
+use super::{Frames, NO_FRAME_ROW, Tables, bert};
 use crate::network::fkg::Fkg;
 use crate::network::vocabulary::{NameId, Vocabulary, name};
 use crate::network::{Architecture, Kid, PLACES};
@@ -27,7 +27,7 @@ pub(super) fn read_with_bert(
     }
     // BERT comes last, so that a bad file costs no download.
     let Some(options) = options else { return Ok(None) };
-    let (bert, wordpiece) = checkpoint::read(file, options)?;
+    let (bert, wordpiece) = bert::read(file, options)?;
     kid.bert = Some(bert);
     Ok(Some((Architecture::Kid(Box::new(kid)), Tables::Kid { features, wordpiece: Some(wordpiece) })))
 }

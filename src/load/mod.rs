@@ -1,18 +1,18 @@
 //! Reads and checks a model file, which `docs/model-file.md` describes.
 
+mod bert;
 mod borrow;
-mod checkpoint;
 mod front_end;
 mod header;
 pub mod hub;
 mod index;
 mod kid;
 mod layers;
+mod lexicon_file;
 pub mod pack;
 mod segrnn;
 mod tensors;
 mod user_frames;
-mod words;
 
 use std::sync::Arc;
 
@@ -20,9 +20,9 @@ pub(crate) use borrow::BUNDLED;
 use borrow::{Part, Parts};
 pub use front_end::FrontEnd;
 use header::{Header, Kind};
+pub use lexicon_file::LexiconFile;
 use tensors::{Tensors, fault};
 pub use user_frames::UserFrames;
-pub use words::Words;
 
 use crate::events::UserRoles;
 use crate::framenet::FrameId;
@@ -100,7 +100,7 @@ pub struct Extras<'a> {
     /// The user's frames.
     pub frames: Option<&'a UserFrames>,
     /// An extended lexicon, in place of the file's.
-    pub words: Option<&'a Words>,
+    pub words: Option<&'a LexiconFile>,
     /// Where BERT is. Without this, a model that needs it is checked, and opened as its front end alone.
     pub bert: Option<&'a ModelOptions>,
 }

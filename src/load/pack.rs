@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::borrow::Parts;
 use super::header::{FORMAT_VERSION, checksum};
 use super::tensors::{Tensor, Tensors};
-use super::{Contents, Extras, Words, index};
+use super::{Contents, Extras, LexiconFile, index};
 use crate::Result;
 use crate::lexicon::file;
 
@@ -19,8 +19,8 @@ pub struct Packed {
     pub is_extended: bool,
 }
 
-/// Checks a model, and rewrites it with its checksum and its index, and with `words` as its extended lexicon if they are given.
-pub fn pack(model: &[u8], words: Option<&Words>) -> Result<Packed> {
+/// Checks a model, and rewrites it with its checksum and its index. `words` replaces its extended lexicon.
+pub fn pack(model: &[u8], words: Option<&LexiconFile>) -> Result<Packed> {
     Contents::read(model, Extras { words, ..Extras::default() })?;
     let old = Tensors::new(model)?;
     let mut tensors = old.all();

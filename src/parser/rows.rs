@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::lexicon::Target;
+use crate::lexicon::PendingTarget;
 use crate::load::{FrameParser, Tables};
 use crate::network::batch::{Batch, Candidate, FEATURES, Path, SpanSyntax, Tokens};
 use crate::network::vocabulary::{NameId, Vocabulary};
@@ -47,7 +47,7 @@ impl Passage<'_> {
     }
 
     /// Adds a target within it, once it is the batch's last sentence. `candidates` is only a buffer.
-    pub fn push_target(&self, batch: &mut Batch, target: &Target<'_>, candidates: &mut Vec<Candidate>) {
+    pub fn push_target(&self, batch: &mut Batch, target: &PendingTarget<'_>, candidates: &mut Vec<Candidate>) {
         let (Self { parser, sentence, window }, tokens) = (self, target.tokens.as_slice());
         let places = match &parser.tables {
             Tables::Kid { .. } => sentence.tree.places(tokens),

@@ -7,7 +7,7 @@ use super::deadline::Deadline;
 use super::rows::{Passage, push_for_tagger};
 use crate::backend::Worker;
 use crate::framenet::FrameId;
-use crate::lexicon::Target;
+use crate::lexicon::PendingTarget;
 use crate::load::FrameParser;
 use crate::network::batch::{Batch, Candidate, Decision, Limits, Step, Tagged, Tokens};
 use crate::syntax::Analysis;
@@ -33,7 +33,7 @@ pub(super) struct Pending<'a> {
     /// The number of its sentence among those that the thread has in hand.
     pub sentence: usize,
     pub window: Range<usize>,
-    pub target: Target<'a>,
+    pub target: PendingTarget<'a>,
     pub outcome: Outcome,
 }
 

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::frames::Found;
 use crate::framenet::FrameId;
-use crate::lexicon::{Extension, Sense, Target};
+use crate::lexicon::{Extension, PendingTarget, Sense};
 use crate::load::Contents;
 use crate::syntax::words::{Word, WordCache};
 use crate::{Error, Frame, Lexicon, Model, Result, Sentence};
@@ -52,7 +52,7 @@ impl Selection {
 
     /// Drops the targets that cannot change the result: those that neither may evoke a wanted frame, nor are rivals,
     /// directly or not, of one that may. Found targets are in the order of their first tokens.
-    pub fn keep_relevant(&self, targets: &mut Vec<Target<'_>>) {
+    pub fn keep_relevant(&self, targets: &mut Vec<PendingTarget<'_>>) {
         if self.only.is_none() {
             return;
         }

@@ -6,7 +6,7 @@ use super::frames::{Namer, settle_overlaps};
 use super::seam::{Outcome, Pending, Seam};
 use super::selection::Selection;
 use super::window;
-use crate::lexicon::{Extension, Origin, Target};
+use crate::lexicon::{Extension, Origin, PendingTarget};
 use crate::load::{Contents, FrontEnd};
 use crate::network::batch::{Limits, Tagged};
 use crate::syntax::Analysis;
@@ -118,11 +118,11 @@ pub(super) fn given_target<'a>(
     sentence: &Analysis<'_>,
     given: &GivenTarget,
     extension: Option<&'a Extension>,
-) -> Target<'a> {
+) -> PendingTarget<'a> {
     let mut tokens = given.tokens.clone();
     tokens.sort_unstable();
     tokens.dedup();
     let senses = front_end.lexicon.given_senses(sentence, &tokens, given.lu.as_deref(), cache, extension);
     let frame = given.frame.as_deref().and_then(|name| front_end.catalog.find(name));
-    Target { tokens, senses, origin: Origin::Given(frame) }
+    PendingTarget { tokens, senses, origin: Origin::Given(frame) }
 }

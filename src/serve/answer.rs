@@ -42,14 +42,14 @@ impl AnswerMemory {
 /// The bytes of an answer.
 pub(super) struct Answer {
     memory: AnswerMemory,
-    chunks: VecDeque<Chunk>,
+    chunks: VecDeque<CompressedChunk>,
     /// The size of all of `chunks`.
     compressed_bytes: usize,
     /// What follows the last chunk, not compressed.
     tail: Vec<u8>,
 }
 
-struct Chunk {
+struct CompressedChunk {
     compressed: Box<[u8]>,
     _memory: OwnedSemaphorePermit,
 }
@@ -80,7 +80,7 @@ impl Answer {
         }
         let memory = self.memory.free.clone().try_acquire_many_owned(compressed.len() as u32);
         let memory = memory.map_err(|_| Failure::no_room_for_answer(self.memory.limit))?;
-        self.chunks.push_back(Chunk { compressed: compressed.into(), _memory: memory });
+        self.chunks.push_back(CompressedChunk { compressed: compressed.into(), _memory: memory });
         Ok(())
     }
 
@@ -90,7 +90,7 @@ impl Answer {
     }
 }
 
-impl Chunk {
+impl CompressedChunk {
     fn decompress(self) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; CHUNK_BYTES];
         DeflateDecoder::new(&*self.compressed).read_exact(&mut bytes)?;

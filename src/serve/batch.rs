@@ -101,7 +101,7 @@ impl<'a> AnswerWriter<'a> {
         let json = Writer { syntax: self.request.query.options.syntax, ..Writer::default() };
         let writer = if is_json { &json } else { &server.html };
         let id = id.or_else(|| to_raw_value(&self.records_written).ok().filter(|_| is_json));
-        let record = write::Record { id: id.as_deref(), ..write::Record::default() };
+        let record = write::RecordInfo { id: id.as_deref(), ..write::RecordInfo::default() };
         match parse {
             Ok(sentences) => sentences.into_iter().try_for_each(|sentence| {
                 server.metrics.sentences.inc();

@@ -214,7 +214,11 @@ fn a_long_record_gives_the_librarys_answer_on_any_number_of_threads() {
         let id = serde_json::value::to_raw_value("in.txt").unwrap();
         let writer = kid::formats::write::Writer { format: format.parse().unwrap(), ..Default::default() };
         let mut wanted = Vec::new();
-        writer.record(&mut wanted, &kid::formats::write::Record { id: Some(&id), ..Default::default() }, &sentences);
+        writer.record(
+            &mut wanted,
+            &kid::formats::write::RecordInfo { id: Some(&id), ..Default::default() },
+            &sentences,
+        );
         for threads in [1, 3] {
             let run = desk.run(&format!("in.txt --input-format prose --format {format} --threads {threads}"));
             assert!(run.stdout.as_bytes() == wanted, "{format} on {threads} threads: {}", run.stderr);

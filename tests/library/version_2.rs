@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use kid::load::Words;
+use kid::load::LexiconFile;
 use kid::load::pack::pack;
 use kid::{Error, Input, Model, Options, Sentence};
 
@@ -14,7 +14,7 @@ pub fn sample(name: &str) -> PathBuf {
 }
 
 pub fn packed(model: &[u8], words: &Path) -> kid::Result<Vec<u8>> {
-    Ok(pack(model, Some(&Words::read(words)?))?.bytes)
+    Ok(pack(model, Some(&LexiconFile::read(words)?))?.bytes)
 }
 
 /// Gives edited tensors their checksum, as the format's description has it.

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::kernels::{Arithmetic, Attention, Dense, Norm, Quantised, Rows, add_scaled, gelu, padded};
 use super::simd::Isa;
 use crate::Result;
-use crate::backend::{Check, MAX_TOKEN_PIECES, Pieces};
+use crate::backend::{MAX_TOKEN_PIECES, Pieces, StopCheck};
 use crate::network::bert::{self, Shape};
 use crate::network::{Linear, Matrix};
 
@@ -103,7 +103,7 @@ impl Bert {
         kept: usize,
         contexts: &mut Rows,
         buffers: &mut Buffers,
-        check: Check<'_>,
+        check: StopCheck<'_>,
     ) -> Result<()> {
         let (tokens, width) = (pieces.tokens.len(), padded(self.shape.width));
         let old = contexts.all_mut();
@@ -133,7 +133,7 @@ impl Bert {
         windows: Range<usize>,
         contexts: &mut Rows,
         buffers: &mut Buffers,
-        check: Check<'_>,
+        check: StopCheck<'_>,
     ) -> Result<()> {
         let Buffers { states, wide, attended, terms, attention, quantised } = buffers;
         let Shape { width, heads, .. } = self.shape;

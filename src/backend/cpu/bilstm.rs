@@ -180,16 +180,16 @@ impl BiLstm {
                 let order = if step % 2 == 0 { Order::Backwards } else { Order::Forwards };
                 recurrent.apply_in(order, states, gates, quantised);
             }
-            for (lane, sequence) in live.iter().enumerate() {
+            for (slot, sequence) in live.iter().enumerate() {
                 let token = if direction == 0 { step } else { sequence.length - 1 - step };
                 let row = row_of(sequence, token);
                 let terms = [
                     &products[sequence.input + token][own_gates.clone()],
                     shifts.map_or(zeros, |shifts| &shifts.table[shifts.rows[row].into()][own_gates.clone()]),
-                    if step > 0 { &gates[lane] } else { zeros },
+                    if step > 0 { &gates[slot] } else { zeros },
                 ];
-                lstm_cell(self.arithmetic, terms, &mut cells[lane], &mut states[lane]);
-                out[row][direction * size..][..size].copy_from_slice(&states[lane]);
+                lstm_cell(self.arithmetic, terms, &mut cells[slot], &mut states[slot]);
+                out[row][direction * size..][..size].copy_from_slice(&states[slot]);
             }
         }
     }

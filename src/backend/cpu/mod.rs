@@ -28,7 +28,7 @@ pub use simd::Isa;
 use tagger::Tagger;
 pub use workspace::Workspace;
 
-use super::{Batch, Check, Decision, Engine, Limits, Pieces, Tagged, Tokens, Worker};
+use super::{Batch, Decision, Engine, Limits, Pieces, StopCheck, Tagged, Tokens, Worker};
 use crate::network::Network;
 use crate::{Error, Precision, Result};
 
@@ -86,7 +86,7 @@ impl Worker for CpuWorker {
         self.parse_until(batch, out, &|| Ok(()))
     }
 
-    fn parse_until(&mut self, batch: &Batch, out: &mut Vec<Decision>, check: Check<'_>) -> Result<()> {
+    fn parse_until(&mut self, batch: &Batch, out: &mut Vec<Decision>, check: StopCheck<'_>) -> Result<()> {
         if let Some(segrnn) = &self.cpu.segrnn {
             segrnn.parse(batch, &mut self.space, out);
             return Ok(());

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::bilstm::{self, BiLstm, Sequences};
-use super::kernels::{Arithmetic, Dense, Rows, Scorer, Summary, add_scaled, add_three, choose};
+use super::kernels::{Arithmetic, Dense, Rows, SpanScorer, Summary, add_scaled, add_three, choose};
 use super::lattice::Lattice;
 use super::layers::{Ffn, Scratch, make_room};
 use super::simd::Isa;
@@ -33,7 +33,7 @@ pub struct Buffers {
     /// The input of the next layer, and the output of the last.
     input: Rows,
     output: Rows,
-    scorer: Scorer,
+    scorer: SpanScorer,
     lattice: Lattice,
 }
 

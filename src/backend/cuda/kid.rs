@@ -8,7 +8,7 @@ use half::f16;
 use super::bert::Bert;
 use super::driver::{Device, Launch, Ptr, Stream};
 use super::kernels::{Csr, DecodeParams, GcnParams, GemmParams, Kernels, MAX_WIDTH, RgcnParams};
-use super::layers::{Buffers, Dense, Encoder, OnDevice, Widths, Words, check_size, upload_rows};
+use super::layers::{Buffers, Dense, Encoder, OnDevice, Widths, WordVectors, check_size, upload_rows};
 use super::layout::Layout;
 use super::pack::{self, Joined, columns, fold, pad, padded, stack, transpose, unbiased};
 use crate::Result;
@@ -34,7 +34,7 @@ impl Kid {
         device: &Arc<Device>,
         kernels: &Kernels,
         stream: &mut Stream,
-        words: Words,
+        words: WordVectors,
         kid: &network::Kid,
     ) -> Result<Self> {
         // The decoder pads all its vectors to one width.

@@ -126,13 +126,13 @@ pub trait OnDevice: Send + Sync {
 
 /// The word vectors on the device, still as int8.
 #[derive(Debug, Clone, Copy)]
-pub struct Words {
+pub struct WordVectors {
     vectors: Ptr<i8>,
     scales: Ptr<f32>,
     size: usize,
 }
 
-impl Words {
+impl WordVectors {
     /// Uploads them, padded.
     pub fn upload(stream: &mut Stream, words: &Vectors) -> Result<Self> {
         let mut data = vec![0; words.scales.len() * padded(words.size)];
@@ -154,7 +154,7 @@ struct EncoderLayer {
 
 /// Equation 2: an embedding and a stack of BiLSTM layers.
 pub struct Encoder {
-    words: Words,
+    words: WordVectors,
     features: Ptr<f16>,
     embedding: Joined,
     layers: Vec<EncoderLayer>,
@@ -168,7 +168,13 @@ pub struct Encoder {
 
 impl Encoder {
     /// Uploads the encoder of the network called `name`, which reads no target.
-    pub fn upload(stream: &mut Stream, name: &str, words: Words, features: &Matrix, layers: &[BiLstm]) -> Result<Self> {
+    pub fn upload(
+        stream: &mut Stream,
+        name: &str,
+        words: WordVectors,
+        features: &Matrix,
+        layers: &[BiLstm],
+    ) -> Result<Self> {
         for [forward, _] in layers {
             check_size(&format!("the hidden size of {name}'s LSTM"), forward.recurrent.columns, MAX_WIDTH)?;
         }
@@ -189,7 +195,7 @@ impl Encoder {
     }
 
     /// Uploads one that reads a target, and perhaps each token's context, which it finds in the second narrow buffer.
-    pub fn of_stack(stream: &mut Stream, name: &str, words: Words, stack: Stack<'_>) -> Result<Self> {
+    pub fn of_stack(stream: &mut Stream, name: &str, words: WordVectors, stack: Stack<'_>) -> Result<Self> {
         let plain = Self::upload(stream, name, words, stack.features, stack.layers)?;
         let (hidden, name) = (plain.layers[stack.target_layer].hidden, &format!("{name}'s encoder"));
         let shift = |direction, gate, place| stack.places.row(place)[direction * 4 * hidden + gate];

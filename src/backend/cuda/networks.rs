@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::driver::{Device, Launch, Stream};
 use super::kernels::Kernels;
 use super::kid::Kid;
-use super::layers::{Buffers, OnDevice, Widths, Words};
+use super::layers::{Buffers, OnDevice, Widths, WordVectors};
 use super::layout::{ExtraInputs, Layout};
 use super::segrnn::SegRnn;
 use super::tagger::Tagger;
@@ -27,7 +27,7 @@ pub struct Networks {
 impl Networks {
     pub fn upload(device: Arc<Device>, kernels: Arc<Kernels>, network: &Network) -> Result<Self> {
         let mut stream = Stream::new(&device)?;
-        let words = Words::upload(&mut stream, &network.vectors)?;
+        let words = WordVectors::upload(&mut stream, &network.vectors)?;
         let mut all: Vec<Box<dyn OnDevice>> = vec![Box::new(Tagger::upload(&mut stream, words, &network.tagger)?)];
         let frames = match &network.architecture {
             Architecture::FrontEnd => 0,

@@ -8,7 +8,7 @@ use super::kernels::{
     self, Choice, ChooseFrameParams, Epilogue, GemmParams, Kernels, LatticeParams, LstmParams, MAX_SCORER, MAX_WIDTH,
     ScoreSpansParams, SpanScores, TargetTables,
 };
-use super::layers::{Buffers, Dense, Encoder, OnDevice, Widths, Words, check_size, upload_panels, upload_rows};
+use super::layers::{Buffers, Dense, Encoder, OnDevice, Widths, WordVectors, check_size, upload_panels, upload_rows};
 use super::layout::{Layout, SPANS_PER_ROW, SpanSettings};
 use super::pack::{self, Joined, apply, columns, matrix, pad, padded, resize, rows, stack, unbiased};
 use crate::Result;
@@ -35,7 +35,7 @@ pub struct SegRnn {
 }
 
 impl SegRnn {
-    pub fn upload(stream: &mut Stream, words: Words, net: &segrnn::SegRnn) -> Result<Self> {
+    pub fn upload(stream: &mut Stream, words: WordVectors, net: &segrnn::SegRnn) -> Result<Self> {
         let (span_hidden, d_s) = (net.spans[0].recurrent.columns, net.span.weight.rows);
         let widest_ffn = net.frame.hidden.weight.rows.max(net.role.hidden.weight.rows);
         check_size("the hidden size of the spans' LSTM", span_hidden, MAX_WIDTH)?;

@@ -4,7 +4,7 @@ use half::f16;
 
 use super::driver::{Launch, Ptr, Stream};
 use super::kernels::{Epilogue, GemmParams, Kernels, TagParams};
-use super::layers::{Buffers, Dense, Encoder, OnDevice, Widths, Words, upload_rows};
+use super::layers::{Buffers, Dense, Encoder, OnDevice, Widths, WordVectors, upload_rows};
 use super::layout::Layout;
 use super::pack::{self, padded};
 use crate::Result;
@@ -25,7 +25,7 @@ pub struct Tagger {
 }
 
 impl Tagger {
-    pub fn upload(stream: &mut Stream, words: Words, tagger: &network::Tagger) -> Result<Self> {
+    pub fn upload(stream: &mut Stream, words: WordVectors, tagger: &network::Tagger) -> Result<Self> {
         let encoder = Encoder::upload(stream, NAME, words, &tagger.features, &tagger.layers)?;
         let hidden = Dense::upload(stream, NAME, &encoder.states.pad_inputs(&tagger.hidden))?;
         let pointers = pack::stack(&[&tagger.query, &tagger.key], padded(tagger.key.weight.rows), hidden.outputs);

@@ -4,7 +4,7 @@ use std::f32::consts::FRAC_1_SQRT_2;
 
 use super::layers::{Vector, add, add_scaled, dot, linear, softmax};
 use crate::Result;
-use crate::backend::{Check, Pieces};
+use crate::backend::{Pieces, StopCheck};
 use crate::network::bert::{Bert, EPSILON, Layer, Norm};
 
 /// Each token's context. All windows go through a layer before the next is read, so that only one is in memory.
@@ -13,7 +13,7 @@ pub fn contexts(bert: &Bert, pieces: &Pieces) -> Result<Vec<Vector>> {
 }
 
 /// The same, with a `check` before each piece of each layer.
-pub(super) fn contexts_until(bert: &Bert, pieces: &Pieces, check: Check<'_>) -> Result<Vec<Vector>> {
+pub(super) fn contexts_until(bert: &Bert, pieces: &Pieces, check: StopCheck<'_>) -> Result<Vec<Vector>> {
     let zeros = vec![0.0; bert.shape.width];
     let mut windows = embed(bert, pieces)?;
     let mut mixed = vec![zeros.clone(); pieces.ids.len()];
@@ -41,7 +41,7 @@ fn embed(bert: &Bert, pieces: &Pieces) -> Result<Vec<Vec<Vector>>> {
 }
 
 /// One layer over one window.
-fn transform(layer: &Layer, heads: usize, inputs: &[Vector], check: Check<'_>) -> Result<Vec<Vector>> {
+fn transform(layer: &Layer, heads: usize, inputs: &[Vector], check: StopCheck<'_>) -> Result<Vec<Vector>> {
     let keys: Vec<_> = inputs.iter().map(|x| linear(&layer.key, x)).collect();
     let values: Vec<_> = inputs.iter().map(|x| linear(&layer.value, x)).collect();
     let piece = |x: &Vector| {

@@ -3,12 +3,12 @@
 use super::layers::{Vector, add, add_scaled, dot, encode, ffn, gcn, join, product, tanh};
 use super::{Choice, Chooser, bert};
 use crate::Result;
-use crate::backend::{Batch, BatchTarget, Check, Decision, MAX_STEPS, Step};
+use crate::backend::{Batch, BatchTarget, Decision, MAX_STEPS, Step, StopCheck};
 use crate::framenet::FrameId;
 use crate::network::{Kid, Vectors};
 
 /// BERT's context for each token of the batch; none without a BERT.
-pub fn contexts(kid: &Kid, batch: &Batch, check: Check<'_>) -> Result<Vec<Vector>> {
+pub fn contexts(kid: &Kid, batch: &Batch, check: StopCheck<'_>) -> Result<Vec<Vector>> {
     kid.bert.as_ref().map_or(Ok(Vec::new()), |bert| bert::contexts_until(bert, &batch.pieces, check))
 }
 

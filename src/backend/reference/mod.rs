@@ -11,7 +11,7 @@ pub(super) mod tagger;
 
 use std::sync::Arc;
 
-use super::{Batch, Check, Decision, Engine, Limits, Tagged, Tokens, Worker};
+use super::{Batch, Decision, Engine, Limits, StopCheck, Tagged, Tokens, Worker};
 use crate::network::bert::Bert;
 use crate::network::{Architecture, Network};
 use crate::{Error, Result};
@@ -83,7 +83,7 @@ impl Worker for Reference {
         self.parse_until(batch, out, &|| Ok(()))
     }
 
-    fn parse_until(&mut self, batch: &Batch, out: &mut Vec<Decision>, check: Check<'_>) -> Result<()> {
+    fn parse_until(&mut self, batch: &Batch, out: &mut Vec<Decision>, check: StopCheck<'_>) -> Result<()> {
         let Network { vectors, architecture, .. } = &*self.0;
         *out = match architecture {
             Architecture::FrontEnd => return Err(Error::Model("this model has only a front end".into())),

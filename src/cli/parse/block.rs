@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::task::{FileName, Task};
 use super::totals::Totals;
 use crate::formats::read::{Label, Piece};
-use crate::formats::write::{Format, Record, Writer};
+use crate::formats::write::{Format, RecordInfo, Writer};
 use crate::{Input, Parser, Result, Sentence};
 
 /// The most output that a block holds. Some formats repeat a sentence in every row, so there may be far more.
@@ -81,7 +81,7 @@ impl Block {
         };
         for ParsedPiece { file, label, sentences } in pieces {
             let file = writer.files.then_some(file.path.as_str());
-            let record = Record { id: Some(&label.id), file, keep: &label.kept, sentences_before };
+            let record = RecordInfo { id: Some(&label.id), file, keep: &label.kept, sentences_before };
             match sentences {
                 Ok(sentences) => {
                     writer.stream(out, &record, sentences)?;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use serde_json::value::RawValue;
 
-use super::{CodePoints, Record, Writer, phrase, plain, rounded};
+use super::{CodePoints, RecordInfo, Writer, phrase, plain, rounded};
 use crate::Sentence;
 
 const COLUMNS: &str =
@@ -25,7 +25,7 @@ pub(super) fn header_of(out: &mut Vec<u8>, writer: &Writer, columns: &str) {
 }
 
 /// What a sentence's rows start with (the id) and end with (the text, the file and the kept columns).
-pub(super) fn shared_cells(writer: &Writer, record: &Record, sentence: &Sentence) -> (String, String) {
+pub(super) fn shared_cells(writer: &Writer, record: &RecordInfo, sentence: &Sentence) -> (String, String) {
     let id = record.id.map(value).unwrap_or_default();
     let mut last = vec![Cell(&sentence.text).to_string()];
     last.extend(writer.files.then(|| Cell(record.file.unwrap_or_default()).to_string()));
@@ -35,7 +35,12 @@ pub(super) fn shared_cells(writer: &Writer, record: &Record, sentence: &Sentence
     (id, last.join(","))
 }
 
-pub(super) fn sentence(out: &mut dyn Write, writer: &Writer, record: &Record, sentence: &Sentence) -> io::Result<()> {
+pub(super) fn sentence(
+    out: &mut dyn Write,
+    writer: &Writer,
+    record: &RecordInfo,
+    sentence: &Sentence,
+) -> io::Result<()> {
     let points = CodePoints::new(&sentence.text);
     let (id, last) = shared_cells(writer, record, sentence);
     for (index, frame) in sentence.frames.iter().enumerate() {

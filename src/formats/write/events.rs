@@ -3,14 +3,19 @@
 use std::io::{self, Write};
 
 use super::csv::{self, Cell};
-use super::{Record, Writer};
+use super::{RecordInfo, Writer};
 use crate::{EventRow, Sentence};
 
 pub(super) fn header(out: &mut Vec<u8>, writer: &Writer) {
     csv::header_of(out, writer, &format!("id,{}", EventRow::COLUMNS.join(",")));
 }
 
-pub(super) fn sentence(out: &mut dyn Write, writer: &Writer, record: &Record, sentence: &Sentence) -> io::Result<()> {
+pub(super) fn sentence(
+    out: &mut dyn Write,
+    writer: &Writer,
+    record: &RecordInfo,
+    sentence: &Sentence,
+) -> io::Result<()> {
     let (id, last) = csv::shared_cells(writer, record, sentence);
     for row in sentence.event_rows() {
         let (frame, unit, target) = (Cell(row.frame), Cell(row.lu), Cell(row.target));

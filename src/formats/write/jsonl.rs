@@ -6,10 +6,10 @@ use std::io;
 
 use serde_json::value::RawValue;
 
-use super::{CodePoints, Record, Writer, rounded};
+use super::{CodePoints, RecordInfo, Writer, rounded};
 use crate::{Element, Frame, Reported, Sentence, Speaker};
 
-pub(super) fn sentence(out: &mut Vec<u8>, writer: &Writer, record: &Record, sentence: &Sentence) -> io::Result<()> {
+pub(super) fn sentence(out: &mut Vec<u8>, writer: &Writer, record: &RecordInfo, sentence: &Sentence) -> io::Result<()> {
     let (points, tokens) = (&CodePoints::new(&sentence.text), &sentence.tokens);
     line(out, writer, record, |json| {
         json.raw(r#""sentence":"#).number(sentence.index);
@@ -29,13 +29,13 @@ pub(super) fn sentence(out: &mut Vec<u8>, writer: &Writer, record: &Record, sent
     Ok(())
 }
 
-pub(super) fn error(out: &mut Vec<u8>, writer: &Writer, record: &Record, error: &str) -> io::Result<()> {
+pub(super) fn error(out: &mut Vec<u8>, writer: &Writer, record: &RecordInfo, error: &str) -> io::Result<()> {
     line(out, writer, record, |json| json.raw(r#""error":"#).string(error));
     Ok(())
 }
 
 /// One line: what says where it is from, then `fields`, then the kept columns.
-fn line(out: &mut Vec<u8>, writer: &Writer, record: &Record, fields: impl FnOnce(&mut Json<'_>)) {
+fn line(out: &mut Vec<u8>, writer: &Writer, record: &RecordInfo, fields: impl FnOnce(&mut Json<'_>)) {
     let json = &mut Json(out);
     json.raw("{");
     if let Some(id) = record.id {

@@ -93,7 +93,7 @@ impl fmt::Display for Format {
 
 /// What is written beside the sentences of one input record.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Record<'a> {
+pub struct RecordInfo<'a> {
     /// Its id, as the JSON that the input had.
     pub id: Option<&'a RawValue>,
     /// The file that it is from, when there are several.
@@ -133,14 +133,14 @@ impl Writer {
     }
 
     /// Appends the sentences of one record, as whole lines.
-    pub fn record(&self, out: &mut Vec<u8>, record: &Record, sentences: &[Sentence]) {
+    pub fn record(&self, out: &mut Vec<u8>, record: &RecordInfo, sentences: &[Sentence]) {
         for (number, sentence) in (record.sentences_before..).zip(sentences) {
             in_memory(self.sentence(out, record, number, sentence));
         }
     }
 
     /// Writes what [`record`](Self::record) appends, and holds little more than the size of a parsed sentence.
-    pub fn stream(&self, out: &mut dyn Write, record: &Record, sentences: &[Sentence]) -> io::Result<()> {
+    pub fn stream(&self, out: &mut dyn Write, record: &RecordInfo, sentences: &[Sentence]) -> io::Result<()> {
         let mut buffer = Vec::new();
         for (number, sentence) in (record.sentences_before..).zip(sentences) {
             match self.format {
@@ -159,7 +159,7 @@ impl Writer {
     }
 
     /// `number` counts the sentences of the whole output.
-    fn sentence(&self, out: &mut Vec<u8>, record: &Record, number: u64, sentence: &Sentence) -> io::Result<()> {
+    fn sentence(&self, out: &mut Vec<u8>, record: &RecordInfo, number: u64, sentence: &Sentence) -> io::Result<()> {
         match self.format {
             Format::Pretty => pretty::sentence(out, self, record, sentence),
             Format::Jsonl => jsonl::sentence(out, self, record, sentence),
@@ -172,7 +172,7 @@ impl Writer {
     }
 
     /// Appends a line that says why a record is bad. Only `jsonl` has room for one.
-    pub fn error(&self, out: &mut Vec<u8>, record: &Record, message: &str) {
+    pub fn error(&self, out: &mut Vec<u8>, record: &RecordInfo, message: &str) {
         if self.format == Format::Jsonl {
             in_memory(jsonl::error(out, self, record, message));
         }
@@ -251,7 +251,7 @@ fn target_words(sentence: &Sentence, frame: &Frame) -> String {
 }
 
 /// Where a sentence is from, for people: the file, the id and the kept columns.
-fn origin(writer: &Writer, record: &Record) -> String {
+fn origin(writer: &Writer, record: &RecordInfo) -> String {
     let mut parts: Vec<Cow<str>> = record.file.map(Cow::Borrowed).into_iter().chain(record.id.map(plain)).collect();
     parts.dedup();
     let kept = writer.keep.iter().zip(record.keep);

@@ -12,7 +12,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use super::{Record, Writer, harmless, origin, target_words};
+use super::{RecordInfo, Writer, harmless, origin, target_words};
 use crate::{Frame, Sentence, Status};
 
 /// ANSI colours that are legible on a light and on a dark background. Frames take them in turn.
@@ -24,7 +24,7 @@ const ITALIC: &str = "3";
 /// A definition is cut to fit a line of 80 columns.
 const DEFINITION_WIDTH: usize = 75;
 
-pub(super) fn sentence(out: &mut Vec<u8>, writer: &Writer, record: &Record, sentence: &Sentence) -> io::Result<()> {
+pub(super) fn sentence(out: &mut Vec<u8>, writer: &Writer, record: &RecordInfo, sentence: &Sentence) -> io::Result<()> {
     // A bare line number would only be noise above a sentence that the user has just typed.
     if record.file.is_some() || !record.keep.is_empty() || record.id.is_some_and(|id| id.get().starts_with('"')) {
         writeln!(out, "{}", paint(writer, DIM, harmless(&origin(writer, record))))?;

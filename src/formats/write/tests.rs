@@ -55,7 +55,7 @@ fn raw(json: &str) -> Box<RawValue> {
     RawValue::from_string(json.to_owned()).unwrap()
 }
 
-fn render(writer: &Writer, record: &Record, sentences: &[Sentence]) -> String {
+fn render(writer: &Writer, record: &RecordInfo, sentences: &[Sentence]) -> String {
     let mut out = Vec::new();
     writer.header(&mut out);
     writer.record(&mut out, record, sentences);
@@ -69,7 +69,7 @@ fn writer(format: Format) -> Writer {
 
 #[test]
 fn jsonl_counts_code_points_and_rounds_scores() {
-    let text = render(&Writer { syntax: true, ..Writer::default() }, &Record::default(), &[refusal()]);
+    let text = render(&Writer { syntax: true, ..Writer::default() }, &RecordInfo::default(), &[refusal()]);
     let line: Value = serde_json::from_str(&text).unwrap();
     assert_eq!(line["offsets"], json!([[0, 3], [4, 10], [11, 14], [15, 16], [17, 21]]));
     assert_eq!(line["heads"], json!([-1, 0, 0, 0, 0]));
@@ -88,7 +88,7 @@ fn jsonl_counts_code_points_and_rounds_scores() {
 #[test]
 fn jsonl_echoes_ids_exactly_and_keeps_a_record_on_one_line() {
     let (id, keep) = (raw("12345678901234567890.10"), [Some(raw("[1,\r\n2]"))]);
-    let record = Record { id: Some(&id), file: Some("a.json"), keep: &keep, ..Record::default() };
+    let record = RecordInfo { id: Some(&id), file: Some("a.json"), keep: &keep, ..RecordInfo::default() };
     let writer = Writer { keep: vec!["tags".into()], ..Writer::default() };
     let line = r#"{"id":12345678901234567890.10,"file":"a.json","sentence":0,"offset":0,"text":"Hm","tokens":["Hm"],"frames":[],"keep":{"tags":[1,  2]}}"#;
     assert_eq!(render(&writer, &record, &[sentence("Hm", &[])]), format!("{line}\n"));
@@ -99,7 +99,7 @@ fn only_jsonl_writes_errors() {
     let id = raw("7");
     for format in Format::ALL {
         let mut out = Vec::new();
-        writer(format).error(&mut out, &Record { id: Some(&id), ..Record::default() }, "no text");
+        writer(format).error(&mut out, &RecordInfo { id: Some(&id), ..RecordInfo::default() }, "no text");
         let expected = if format == Format::Jsonl { "{\"id\":7,\"error\":\"no text\"}\n" } else { "" };
         assert_eq!(out, expected.as_bytes());
     }
@@ -108,7 +108,7 @@ fn only_jsonl_writes_errors() {
 #[test]
 fn csv_has_a_row_per_element_and_one_for_a_bare_frame() {
     let id = raw(r#""a,1""#);
-    let text = render(&writer(Format::Csv), &Record { id: Some(&id), ..Record::default() }, &[refusal()]);
+    let text = render(&writer(Format::Csv), &RecordInfo { id: Some(&id), ..RecordInfo::default() }, &[refusal()]);
     let rows = [
         "id,sentence,frame_index,frame,lu,frame_score,target,element,core,element_score,head,element_text,start,end,text",
         r#""a,1",0,0,Refusing,unit.v,0.9877,turned the 🎁 down,Speaker,true,0.5,Zoë,Zoë,0,3,Zoë turned the 🎁 down"#,
@@ -121,7 +121,7 @@ fn csv_has_a_row_per_element_and_one_for_a_bare_frame() {
 #[test]
 fn csv_keeps_formulas_as_text_in_every_column() {
     let (id, keep) = (raw(r#""@id""#), [Some(raw(r#"" =1""#)), Some(raw("-3.5")), None]);
-    let record = Record { id: Some(&id), file: Some("-f"), keep: &keep, ..Record::default() };
+    let record = RecordInfo { id: Some(&id), file: Some("-f"), keep: &keep, ..RecordInfo::default() };
     let writer = Writer { files: true, keep: ["=a", "b", "c"].map(String::from).into(), ..writer(Format::Csv) };
     let text = render(&writer, &record, &[sentence("=SUM(\"x\") +go", &[("Go", &[1], &[("Who", 0..1)])])]);
     let (header, row) = text.split_once('\n').unwrap();
@@ -145,7 +145,7 @@ fn denial() -> Sentence {
 #[test]
 fn events_has_a_row_per_frame_and_keeps_formulas_as_text() {
     let (id, keep) = (raw("7"), [Some(raw(r#""+1""#))]);
-    let record = Record { id: Some(&id), file: Some("f"), keep: &keep, ..Record::default() };
+    let record = RecordInfo { id: Some(&id), file: Some("f"), keep: &keep, ..RecordInfo::default() };
     let text = render(&Writer { files: true, keep: vec!["k".into()], ..writer(Format::Events) }, &record, &[denial()]);
     let rows = [
         "id,sentence,frame,lu,target,score,status,reported_by,actor,undergoer,time,place,other_roles,target_start,\
@@ -158,18 +158,18 @@ fn events_has_a_row_per_frame_and_keeps_formulas_as_text() {
 
 #[test]
 fn jsonl_and_pretty_show_the_status_and_the_speaker() {
-    let line: Value = serde_json::from_str(&render(&Writer::default(), &Record::default(), &[denial()])).unwrap();
+    let line: Value = serde_json::from_str(&render(&Writer::default(), &RecordInfo::default(), &[denial()])).unwrap();
     let frame = &line["frames"][0];
     assert_eq!([&frame["status"], &frame["elements"][0]["macrorole"]], ["negated", "actor"]);
     assert_eq!(frame["reported"], json!({"cue": 1, "speaker": {"span": [0, 1], "start": 0, "end": 4, "text": "=Zoë"}}));
-    let page = render(&writer(Format::Pretty), &Record::default(), &[denial()]);
+    let page = render(&writer(Format::Pretty), &RecordInfo::default(), &[denial()]);
     assert!(page.contains("  sold → Selling  99%  negated  reported by =Zoë\n"), "{page}");
 }
 
 #[test]
 fn semafor_gives_a_split_target_two_spans() {
     let line: Value =
-        serde_json::from_str(&render(&writer(Format::Semafor), &Record::default(), &[refusal()])).unwrap();
+        serde_json::from_str(&render(&writer(Format::Semafor), &RecordInfo::default(), &[refusal()])).unwrap();
     let span = |start: usize, end: usize, text: &str| json!({"start": start, "end": end, "text": text});
     let elements =
         json!([{"name": "Speaker", "spans": [span(0, 1, "Zoë")]}, {"name": "Offer", "spans": [span(2, 4, "the 🎁")]}]);
@@ -184,8 +184,11 @@ fn semafor_gives_a_split_target_two_spans() {
 #[test]
 fn semafor_gives_a_role_in_two_pieces_one_element() {
     let roles = [("Message", 0..1), ("Speaker", 1..2), ("Message", 3..4)];
-    let text =
-        render(&writer(Format::Semafor), &Record::default(), &[sentence("Go he said home", &[("S", &[2], &roles)])]);
+    let text = render(
+        &writer(Format::Semafor),
+        &RecordInfo::default(),
+        &[sentence("Go he said home", &[("S", &[2], &roles)])],
+    );
     let line: Value = serde_json::from_str(&text).unwrap();
     let wanted = json!([
         {"name": "Message", "spans": [{"start": 0, "end": 1, "text": "Go"}, {"start": 3, "end": 4, "text": "home"}]},
@@ -198,8 +201,8 @@ fn semafor_gives_a_role_in_two_pieces_one_element() {
 fn a_stream_gets_the_bytes_of_a_buffer() {
     for writer in Format::ALL.map(writer) {
         let (mut buffered, mut streamed, sentences) = (Vec::new(), Vec::new(), [refusal(), refusal()]);
-        writer.record(&mut buffered, &Record::default(), &sentences);
-        writer.stream(&mut streamed, &Record::default(), &sentences).unwrap();
+        writer.record(&mut buffered, &RecordInfo::default(), &sentences);
+        writer.stream(&mut streamed, &RecordInfo::default(), &sentences).unwrap();
         assert_eq!(streamed, buffered);
     }
 }
@@ -210,7 +213,7 @@ fn a_terminal_gets_no_control_code_and_json_keeps_its_value() {
     let parse = [sentence("\x1b]0;x\x07 \u{9b}\r\x7f\u{202e}", &[("Go", &[0], &[("Who", 1..2)])])];
     for format in Format::ALL {
         let (plain, mut shown) =
-            (render(&writer(format), &Record { id: Some(&id), ..Record::default() }, &parse), Vec::new());
+            (render(&writer(format), &RecordInfo { id: Some(&id), ..RecordInfo::default() }, &parse), Vec::new());
         Terminal::new(&mut shown, format).write_all(plain.as_bytes()).unwrap();
         let shown = String::from_utf8(shown).unwrap();
         assert!(!shown.contains(|c: char| (c.is_control() && !"\n\t".contains(c)) || c == '\u{202e}'), "{shown:?}");
@@ -220,7 +223,7 @@ fn a_terminal_gets_no_control_code_and_json_keeps_its_value() {
 
 #[test]
 fn conll_has_a_block_of_fifteen_columns_per_target() {
-    let record = Record { sentences_before: 3, ..Record::default() };
+    let record = RecordInfo { sentences_before: 3, ..RecordInfo::default() };
     let text = render(&writer(Format::Conll), &record, &[sentence("Hm", &[]), refusal()]);
     let blocks: Vec<&str> = text.split_terminator("\n\n").collect();
     let rows = [
@@ -236,7 +239,7 @@ fn conll_has_a_block_of_fifteen_columns_per_target() {
 
 #[test]
 fn conll_tokens_cannot_add_columns_or_rows() {
-    let text = render(&writer(Format::Conll), &Record::default(), &[sentence("a\tb\nc", &[("Go", &[0], &[])])]);
+    let text = render(&writer(Format::Conll), &RecordInfo::default(), &[sentence("a\tb\nc", &[("Go", &[0], &[])])]);
     assert_eq!(text.trim_end().lines().map(|row| row.split('\t').count()).collect::<Vec<_>>(), [15]);
 }
 
@@ -245,14 +248,14 @@ fn pretty_lists_each_frame_under_its_sentence() {
     let glossary = Glossary([("Gift".to_owned(), "Something that is given.".to_owned())].into_iter().collect());
     let expected = "Zoë turned the 🎁 down\n\n  turned … down → Refusing  99%\n  ├ Speaker  Zoë\n  └ Offer    the 🎁\n\n  \
                     🎁 → Gift  99%\n  └ Something that is given.\n\n";
-    assert_eq!(render(&Writer { glossary, ..writer(Format::Pretty) }, &Record::default(), &[refusal()]), expected);
+    assert_eq!(render(&Writer { glossary, ..writer(Format::Pretty) }, &RecordInfo::default(), &[refusal()]), expected);
 }
 
 #[test]
 fn pretty_passes_no_control_character_to_the_terminal() {
     let id = raw(r#""\u001b[2J""#);
     let parse = sentence("\x1b]0;x\x07 \u{9b}\r\u{202e}", &[("Go", &[0], &[("Who", 1..2)])]);
-    let text = render(&writer(Format::Pretty), &Record { id: Some(&id), ..Record::default() }, &[parse]);
+    let text = render(&writer(Format::Pretty), &RecordInfo { id: Some(&id), ..RecordInfo::default() }, &[parse]);
     assert!(!text.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'), "{text:?}");
 }
 
@@ -260,7 +263,7 @@ fn pretty_passes_no_control_character_to_the_terminal() {
 fn html_keeps_the_users_text_as_text() {
     let (id, markup) = (raw(r#""<img>""#), "\"><img>&");
     let parse = sentence(&format!("{markup} {markup}"), &[(markup, &[0], &[(markup, 1..2)])]);
-    let page = render(&writer(Format::Html), &Record { id: Some(&id), ..Record::default() }, &[parse]);
+    let page = render(&writer(Format::Html), &RecordInfo { id: Some(&id), ..RecordInfo::default() }, &[parse]);
     assert!(!page.contains("<img") && page.contains("data-frame=\"&quot;&gt;&lt;img&gt;&amp;\""));
 }
 

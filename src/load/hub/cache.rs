@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use super::pin::{Commit, Fault, Pin};
+use super::pin::{Commit, Mismatch, Pin};
 use super::{NAME_A_FOLDER, environment};
 use crate::{Error, Result};
 
@@ -27,10 +27,10 @@ impl Cache {
     }
 
     /// Opens the pinned file, or says where it should be and what is wrong there.
-    pub fn open(&self, pin: &Pin) -> Result<File, (PathBuf, Fault)> {
+    pub fn open(&self, pin: &Pin) -> Result<File, (PathBuf, Mismatch)> {
         let path = self.snapshot.join(pin.name);
         match pin.open(&path) {
-            Err(Fault::Missing) => self.find_blob(pin).ok_or(Fault::Missing),
+            Err(Mismatch::Missing) => self.find_blob(pin).ok_or(Mismatch::Missing),
             opened => opened,
         }
         .map_err(|fault| (path, fault))

@@ -12,7 +12,7 @@ use ureq::tls::{Certificate, TlsConfig};
 use ureq::{Agent, Body, ResponseExt};
 
 use super::cache::Cache;
-use super::pin::{Commit, Fault, Pin};
+use super::pin::{Commit, Mismatch, Pin};
 use super::{NAME_A_FOLDER, environment};
 use crate::{Download, Error, Progress, Result};
 
@@ -26,7 +26,7 @@ const WAITING_STEP: Duration = Duration::from_millis(100);
 
 /// Why a download failed, and what to do about it.
 #[derive(Debug, thiserror::Error)]
-enum Failure {
+enum DownloadError {
     #[error("{0}; check the network, the proxy variables and HF_ENDPOINT")]
     Network(String),
     #[error("nothing came in time; try again, raise HF_HUB_DOWNLOAD_TIMEOUT")]
@@ -38,7 +38,7 @@ enum Failure {
     #[error("the server answered {0}; {hint}", hint = hint(*.0))]
     Refused(StatusCode),
     #[error("what came {0}, and was dropped; try again, check HF_ENDPOINT")]
-    Wrong(Fault),
+    Wrong(Mismatch),
     #[error("the cache {0} cannot be written: {1}; make room, set HF_HOME to another folder")]
     Disk(String, io::Error),
     #[error("it was stopped; try again")]
@@ -53,7 +53,7 @@ fn hint(status: StatusCode) -> &'static str {
     }
 }
 
-impl From<ureq::Error> for Failure {
+impl From<ureq::Error> for DownloadError {
     fn from(error: ureq::Error) -> Self {
         use io::ErrorKind::{ConnectionAborted, ConnectionReset, UnexpectedEof};
         let is_tls = |error: &io::Error| error.get_ref().is_some_and(|cause| cause.is::<rustls::Error>());
@@ -87,7 +87,7 @@ struct Transfer<'a> {
 }
 
 impl Transfer<'_> {
-    fn run(&self) -> Result<File, Failure> {
+    fn run(&self) -> Result<File, DownloadError> {
         let mut file = self.cache.temporary_file().map_err(|error| self.disk(error))?;
         let (lock, started) = (self.cache.lock(), Instant::now());
         while !lock.try_acquire() && started.elapsed() < LONGEST_WAIT {
@@ -100,25 +100,26 @@ impl Transfer<'_> {
 
         self.report(0)?;
         self.receive_all(&mut file)?;
-        self.pin.check(&file).map_err(Failure::Wrong)?;
+        self.pin.check(&file).map_err(DownloadError::Wrong)?;
         self.cache.persist(&file, self.pin).map_err(|error| self.disk(error))?;
         file.rewind().map_err(|error| self.disk(error))?;
         Ok(file)
     }
 
-    fn receive_all(&self, file: &mut File) -> Result<(), Failure> {
+    fn receive_all(&self, file: &mut File) -> Result<(), DownloadError> {
         let (mut received, mut resumptions) = (0, 0..RESUMPTIONS);
         loop {
             let before = received;
             match self.receive(file, &mut received) {
-                Err(Failure::Cut | Failure::Stalled) if received != before && resumptions.next().is_some() => {}
+                Err(DownloadError::Cut | DownloadError::Stalled)
+                    if received != before && resumptions.next().is_some() => {}
                 outcome => return outcome,
             }
         }
     }
 
     /// Asks for all after the bytes `received`, and appends it. It never takes more than the pinned size.
-    fn receive(&self, file: &mut File, received: &mut u64) -> Result<(), Failure> {
+    fn receive(&self, file: &mut File, received: &mut u64) -> Result<(), DownloadError> {
         let mut response = self.get_with_retries(*received)?;
         match response.status() {
             // The whole file comes, also from a mirror that ignores `Range`.
@@ -127,18 +128,18 @@ impl Transfer<'_> {
                 *received = 0;
             }
             StatusCode::PARTIAL_CONTENT => {}
-            status => return Err(Failure::Refused(status)),
+            status => return Err(DownloadError::Refused(status)),
         }
         let wanted = self.pin.bytes;
         let promised = response.body().content_length().map(|length| received.saturating_add(length));
         if let Some(found) = promised.filter(|&found| found != wanted) {
-            return Err(Failure::Wrong(Fault::Size { found, wanted }));
+            return Err(DownloadError::Wrong(Mismatch::Size { found, wanted }));
         }
         let (mut body, mut buffer) = (response.body_mut().as_reader().take(wanted - *received), vec![0; 1 << 17]);
         while *received < wanted {
             let length = body.read(&mut buffer).map_err(ureq::Error::from)?;
             if length == 0 {
-                return Err(Failure::Cut);
+                return Err(DownloadError::Cut);
             }
             file.write_all(&buffer[..length]).map_err(|error| self.disk(error))?;
             *received += length as u64;
@@ -149,7 +150,7 @@ impl Transfer<'_> {
 
     /// Repeats a request that gets 408 or 429, as `huggingface_hub` does: after the seconds of `Retry-After`, or else
     /// after 1, 2, 4, 8 and 8 seconds. The caller's progress function can stop the wait.
-    fn get_with_retries(&self, from: u64) -> Result<Response<Body>, Failure> {
+    fn get_with_retries(&self, from: u64) -> Result<Response<Body>, DownloadError> {
         for retry in 0..RETRIES {
             let response = self.hub.get(from)?;
             let asked = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
@@ -167,14 +168,14 @@ impl Transfer<'_> {
         Ok(self.hub.get(from)?)
     }
 
-    fn report(&self, bytes: u64) -> Result<(), Failure> {
+    fn report(&self, bytes: u64) -> Result<(), DownloadError> {
         let download = Download { file: self.pin.name, bytes, total: self.pin.bytes };
         let stop = self.progress.is_some_and(|progress| progress.report(&download).is_break());
-        if stop { Err(Failure::Stopped) } else { Ok(()) }
+        if stop { Err(DownloadError::Stopped) } else { Ok(()) }
     }
 
-    fn disk(&self, error: io::Error) -> Failure {
-        Failure::Disk(self.cache.root.display().to_string(), error)
+    fn disk(&self, error: io::Error) -> DownloadError {
+        DownloadError::Disk(self.cache.root.display().to_string(), error)
     }
 }
 

@@ -14,7 +14,7 @@ use std::path::Path;
 
 use cache::Cache;
 pub use environment::is_on;
-use pin::{Commit, Fault, Pin, Pins};
+use pin::{Commit, Mismatch, Pin, Pins};
 
 use crate::{Error, ModelOptions, Result};
 
@@ -71,7 +71,7 @@ fn from_cache(commit: &Commit, pin: &Pin, options: &ModelOptions) -> Result<File
         }
     };
     let problem = match fault {
-        Fault::Missing => format!("{} of {commit} is not in the cache {}", pin.name, cache.root.display()),
+        Mismatch::Missing => format!("{} of {commit} is not in the cache {}", pin.name, cache.root.display()),
         fault => format!("the cached file {} {fault}", path.display()),
     };
     Err(Error::Model(format!("{problem}, and {obstacle}, or {NAME_A_FOLDER}")))

@@ -35,7 +35,7 @@ pub struct Pin {
 
 /// Why a file is not the pinned one. It reads on from the file's path.
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum Mismatch {
     #[error("does not exist")]
     Missing,
     #[error("cannot be read: {0}")]
@@ -106,14 +106,14 @@ fn is_hex(text: &str, digits: usize) -> bool {
 
 impl Pin {
     /// Opens a file if it is the pinned one.
-    pub fn open(&self, path: &Path) -> Result<File, Fault> {
+    pub fn open(&self, path: &Path) -> Result<File, Mismatch> {
         // The size comes first, since a pipe has none, and to open one would block.
         let found = match path.metadata() {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Fault::Missing),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Mismatch::Missing),
             metadata => metadata?.len(),
         };
         if found != self.bytes {
-            return Err(Fault::Size { found, wanted: self.bytes });
+            return Err(Mismatch::Size { found, wanted: self.bytes });
         }
         let mut file = File::open(path)?;
         self.check(&file)?;
@@ -122,11 +122,11 @@ impl Pin {
     }
 
     /// Checks a file's hash. It is read, not mapped, so that the check makes none of it resident.
-    pub fn check(&self, mut file: &File) -> Result<(), Fault> {
+    pub fn check(&self, mut file: &File) -> Result<(), Mismatch> {
         let mut hash = Sha256::new();
         file.rewind()?;
         io::copy(&mut BufReader::with_capacity(1 << 17, file), &mut hash)?;
         let found = format!("{:x}", hash.finalize());
-        if found == self.sha256 { Ok(()) } else { Err(Fault::Hash { found, wanted: self.sha256.clone() }) }
+        if found == self.sha256 { Ok(()) } else { Err(Mismatch::Hash { found, wanted: self.sha256.clone() }) }
     }
 }

@@ -3,7 +3,7 @@
 use bytemuck::{cast, cast_slice_mut};
 
 use super::{Order, Quantised, Rows, gemm, hadamard, pad, padded, quantise};
-use crate::backend::cpu::simd::{Isa, Layout, Sums, vectorised};
+use crate::backend::cpu::simd::{Isa, Packing, Sums, vectorised};
 use crate::network::Linear;
 
 /// The instructions and the precision that weights are packed for.
@@ -64,7 +64,7 @@ impl Dense {
     ) -> Self {
         let [inputs, outputs] = [input_parts, output_parts].map(|parts| parts.iter().copied().map(padded).sum());
         let columns = 2 * isa.lanes();
-        let blocks = usize::div_ceil(inputs, quantise::block(isa.layout().sums, inputs));
+        let blocks = usize::div_ceil(inputs, quantise::block(isa.packing().sums, inputs));
         let depth = if int8 { inputs / 4 + blocks } else { inputs };
         let mut panels = Rows::zeros(outputs / columns, depth * columns);
         let mut scales = int8.then(|| Rows::zeros(1, outputs));
@@ -148,7 +148,7 @@ fn positions(parts: &[usize]) -> impl Iterator<Item = usize> {
 
 /// Writes one output's quantised weights, which come four by four, to every `stride`th slot of `column`.
 fn pack_quads(isa: Isa, quads: &[i32], column: &mut [i32], stride: usize) {
-    let Layout { sums, zero, .. } = isa.layout();
+    let Packing { sums, zero, .. } = isa.packing();
     let mut slot = 0;
     for block in quads.chunks(quantise::block(sums, 4 * quads.len()) / 4) {
         let halves = vectorised!(isa, |_simd| {

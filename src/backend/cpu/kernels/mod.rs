@@ -22,6 +22,6 @@ pub use gemm::Order;
 pub use norm::Norm;
 pub use quantise::Quantised;
 pub use rows::{Rows, pad, padded};
-pub use scorer::{Scorer, Summary};
+pub use scorer::{SpanScorer, Summary};
 pub use star::{add_leaf, read_star};
 pub use vector::{add_scaled, add_three, add_weighted, dot};

@@ -7,7 +7,7 @@
 //! every half within 181, for weights and inputs alike. By Cauchy-Schwarz no half's sum exceeds 181² < 2¹⁵.
 
 use super::{Rows, gemm, hadamard};
-use crate::backend::cpu::simd::{Isa, Layout, RUN, Simd, Sums, vectorised};
+use crate::backend::cpu::simd::{Isa, Packing, RUN, Simd, Sums, vectorised};
 
 /// The most inputs that are summed in 16 bits.
 const BLOCK: usize = 128;
@@ -48,7 +48,7 @@ impl Quantised {
     /// Quantises inputs.
     pub fn set(&mut self, isa: Isa, rows: &Rows) {
         self.reshape(rows.count(), rows.width());
-        let Layout { tile_rows, sums, zero } = isa.layout();
+        let Packing { tile_rows, sums, zero } = isa.packing();
         let block = block(sums, rows.width());
         vectorised!(isa, |simd| {
             for tile in gemm::tiles(rows.count(), tile_rows) {
@@ -67,7 +67,7 @@ impl Quantised {
     /// Quantises inputs after a Hadamard rotation.
     pub fn set_rotated(&mut self, isa: Isa, rows: &Rows) {
         self.reshape(rows.count(), rows.width());
-        let Layout { tile_rows, sums, zero } = isa.layout();
+        let Packing { tile_rows, sums, zero } = isa.packing();
         let (block, numbers) = (block(sums, rows.width()), &mut self.row[0]);
         for tile in gemm::tiles(rows.count(), tile_rows) {
             let runs = self.bytes.slice_mut(tile.clone()).as_chunks_mut().0;
@@ -85,7 +85,7 @@ impl Quantised {
 
 /// Quantises one output's weights to signed bytes, and gives their scale.
 pub fn weights(isa: Isa, row: &[f32], bytes: &mut [u8]) -> f32 {
-    let sums = isa.layout().sums;
+    let sums = isa.packing().sums;
     vectorised!(isa, |simd| {
         let mut scale = finest_scale(simd, row, sums, block(sums, row.len()));
         if sums == Sums::Bits16 {

@@ -22,7 +22,7 @@ pub struct Summary {
 
 /// The roles of one target. As `relu(a + shift) = max(a, -shift) + shift`, a hidden unit costs two instructions.
 #[derive(Debug, Default)]
-pub struct Scorer {
+pub struct SpanScorer {
     roles: usize,
     /// For each hidden unit, a lane for each role.
     floors: Rows,
@@ -31,7 +31,7 @@ pub struct Scorer {
     bias: Rows,
 }
 
-impl Scorer {
+impl SpanScorer {
     /// Takes a row for each role: its shift and its weights, `size` numbers each, and its bias, each part padded.
     pub fn set(&mut self, roles: &Rows, size: usize) {
         self.reshape(size);

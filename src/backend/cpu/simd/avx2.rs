@@ -6,7 +6,7 @@
 use std::arch::asm;
 use std::arch::x86_64::*;
 
-use super::{Int8, Layout, QUADS, RUN, Simd, Sums, intrinsics};
+use super::{Int8, Packing, QUADS, RUN, Simd, Sums, intrinsics};
 
 /// Proof that the CPU has AVX2 and FMA.
 #[derive(Debug, Clone, Copy)]
@@ -71,7 +71,7 @@ impl Simd for Avx2 {
 impl Int8 for Avx2 {
     type Simd = Self;
     /// Six rows take 12 of the 16 registers.
-    const LAYOUT: Layout = Layout { tile_rows: 6, sums: Sums::Bits16, zero: 128 };
+    const PACKING: Packing = Packing { tile_rows: 6, sums: Sums::Bits16, zero: 128 };
 
     fn simd(self) -> Self {
         self
@@ -88,7 +88,7 @@ impl Int8 for Avx2 {
 impl Int8 for AvxVnni {
     type Simd = Avx2;
     /// Six rows take 12 of the 16 registers.
-    const LAYOUT: Layout = Layout { tile_rows: 6, sums: Sums::Bits32, zero: 128 };
+    const PACKING: Packing = Packing { tile_rows: 6, sums: Sums::Bits32, zero: 128 };
     const BUSY_SUMS: usize = 8;
 
     fn simd(self) -> Avx2 {

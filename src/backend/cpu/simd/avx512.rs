@@ -3,7 +3,7 @@
 use std::arch::asm;
 use std::arch::x86_64::*;
 
-use super::{Int8, Layout, QUADS, RUN, Simd, Sums, intrinsics};
+use super::{Int8, Packing, QUADS, RUN, Simd, Sums, intrinsics};
 
 /// Proof that the CPU has AVX-512 F and BW.
 #[derive(Debug, Clone, Copy)]
@@ -62,7 +62,7 @@ impl Simd for Avx512 {
 impl Int8 for Avx512 {
     type Simd = Self;
     /// Twelve rows take 24 of the 32 registers.
-    const LAYOUT: Layout = Layout { tile_rows: 12, sums: Sums::Bits16, zero: 128 };
+    const PACKING: Packing = Packing { tile_rows: 12, sums: Sums::Bits16, zero: 128 };
 
     fn simd(self) -> Self {
         self
@@ -79,7 +79,7 @@ impl Int8 for Avx512 {
 impl Int8 for Avx512Vnni {
     type Simd = Avx512;
     /// Twelve rows take 24 of the 32 registers.
-    const LAYOUT: Layout = Layout { tile_rows: 12, sums: Sums::Bits32, zero: 128 };
+    const PACKING: Packing = Packing { tile_rows: 12, sums: Sums::Bits32, zero: 128 };
     const BUSY_SUMS: usize = 8;
 
     fn simd(self) -> Avx512 {

@@ -3,7 +3,7 @@
 #[cfg(target_arch = "aarch64")]
 use super::neon::Neon;
 use super::portable::Portable;
-use super::{Int8, Layout, Simd};
+use super::{Int8, Packing, Simd};
 #[cfg(target_arch = "x86_64")]
 use super::{
     avx2::{Avx2, AvxVnni},
@@ -156,11 +156,11 @@ impl Isa {
     }
 
     /// How its int8 product wants its operands.
-    pub(in crate::backend::cpu) fn layout(self) -> Layout {
-        fn layout<K: Int8>(_: K) -> Layout {
-            K::LAYOUT
+    pub(in crate::backend::cpu) fn packing(self) -> Packing {
+        fn packing<K: Int8>(_: K) -> Packing {
+            K::PACKING
         }
-        with_int8!(self, |kernel| layout(kernel))
+        with_int8!(self, |kernel| packing(kernel))
     }
 
     /// The part of it that kernels in f32 use, so that they are not compiled twice.

@@ -1,6 +1,7 @@
 //! The few vector operations that the kernels are written in, once for each instruction set.
 //!
-//! A value of a [`Simd`] or an [`Int8`] type can be had only where the CPU has its instructions, so the kernels are safe code.
+//! A value of a [`Simd`] or an [`Int8`] type can be had only where the CPU has its instructions, so the kernels are
+//! safe code.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -121,7 +122,7 @@ pub enum Sums {
 
 /// How an [`Int8`] wants its operands.
 #[derive(Debug, Clone, Copy)]
-pub struct Layout {
+pub struct Packing {
     /// The most rows in a tile.
     pub tile_rows: usize,
     /// How wide its sums are.
@@ -137,8 +138,8 @@ pub type Ints<K> = <<K as Int8>::Simd as Simd>::Ints;
 pub trait Int8: Copy {
     /// The instruction set that it belongs to.
     type Simd: Simd;
-    /// Its tile and its packing.
-    const LAYOUT: Layout;
+    /// Its tile, and how its operands are packed.
+    const PACKING: Packing;
     /// How many independent vectors of sums keep [`dot`](Self::dot) busy: at most 8, and 1 if they have 16 bits.
     const BUSY_SUMS: usize = 1;
 

@@ -8,7 +8,7 @@ use std::arch::{asm, is_aarch64_feature_detected};
 
 use bytemuck::cast;
 
-use super::{Int8, Layout, QUADS, RUN, Simd, Sums, intrinsics};
+use super::{Int8, Packing, QUADS, RUN, Simd, Sums, intrinsics};
 
 /// Proof that the CPU has NEON's dot-product instructions.
 #[derive(Debug, Clone, Copy)]
@@ -85,7 +85,7 @@ fn sdot<const QUAD: usize>(mut sums: int32x4_t, weights: int32x4_t, inputs: uint
 impl Int8 for Neon {
     type Simd = Self;
     /// Five rows take 20 registers of sums and 5 of inputs, beside 4 of weights.
-    const LAYOUT: Layout = Layout { tile_rows: 5, sums: Sums::Bits32, zero: 0 };
+    const PACKING: Packing = Packing { tile_rows: 5, sums: Sums::Bits32, zero: 0 };
 
     fn simd(self) -> Self {
         self

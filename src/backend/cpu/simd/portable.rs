@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use bytemuck::cast;
 
-use super::{Int8, Layout, QUADS, RUN, Simd, Sums};
+use super::{Int8, Packing, QUADS, RUN, Simd, Sums};
 
 /// Runs anywhere.
 #[derive(Debug, Clone, Copy)]
@@ -59,7 +59,7 @@ impl Simd for Portable {
 
 impl Int8 for Portable {
     type Simd = Self;
-    const LAYOUT: Layout = Layout { tile_rows: 6, sums: Sums::Bits16, zero: 128 };
+    const PACKING: Packing = Packing { tile_rows: 6, sums: Sums::Bits16, zero: 128 };
 
     fn simd(self) -> Self {
         self

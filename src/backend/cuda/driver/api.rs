@@ -25,7 +25,7 @@ impl CuResult {
 }
 
 /// A context, stream, event, graph, node, module or function.
-pub type Object = *mut c_void;
+pub type RawHandle = *mut c_void;
 /// A `CUdeviceptr`.
 pub type Address = u64;
 
@@ -40,14 +40,14 @@ pub const MEMHOSTALLOC_DEVICEMAP: c_uint = 2;
 /// `CUDA_KERNEL_NODE_PARAMS_v2`.
 #[repr(C)]
 pub struct KernelNode {
-    pub function: Object,
+    pub function: RawHandle,
     pub grid: [c_uint; 3],
     pub block: [c_uint; 3],
     pub shared_bytes: c_uint,
     pub params: *mut *mut c_void,
     pub extra: *mut *mut c_void,
-    pub kernel: Object,
-    pub context: Object,
+    pub kernel: RawHandle,
+    pub context: RawHandle,
 }
 
 /// The driver's library. It is never unloaded, since the driver leaves threads running.
@@ -96,44 +96,44 @@ functions! {
     cuDeviceGetName(*mut c_char, c_int, c_int);
     cuDeviceGetAttribute(*mut c_int, c_int, c_int);
     cuDeviceTotalMem_v2(*mut usize, c_int);
-    cuDevicePrimaryCtxRetain(*mut Object, c_int);
+    cuDevicePrimaryCtxRetain(*mut RawHandle, c_int);
     cuDevicePrimaryCtxRelease_v2(c_int);
-    cuCtxPushCurrent_v2(Object);
-    cuCtxPopCurrent_v2(*mut Object);
+    cuCtxPushCurrent_v2(RawHandle);
+    cuCtxPopCurrent_v2(*mut RawHandle);
 
-    cuModuleLoadData(*mut Object, *const c_void);
-    cuModuleUnload(Object);
-    cuModuleGetFunction(*mut Object, Object, *const c_char);
-    cuModuleGetGlobal_v2(*mut Address, *mut usize, Object, *const c_char);
-    cuFuncSetAttribute(Object, c_int, c_int);
+    cuModuleLoadData(*mut RawHandle, *const c_void);
+    cuModuleUnload(RawHandle);
+    cuModuleGetFunction(*mut RawHandle, RawHandle, *const c_char);
+    cuModuleGetGlobal_v2(*mut Address, *mut usize, RawHandle, *const c_char);
+    cuFuncSetAttribute(RawHandle, c_int, c_int);
 
     cuMemAlloc_v2(*mut Address, usize);
     cuMemFree_v2(Address);
     cuMemHostAlloc(*mut *mut c_void, usize, c_uint);
     cuMemHostGetDevicePointer_v2(*mut Address, *mut c_void, c_uint);
     cuMemFreeHost(*mut c_void);
-    cuMemcpyHtoDAsync_v2(Address, *const c_void, usize, Object);
-    cuMemcpyDtoHAsync_v2(*mut c_void, Address, usize, Object);
+    cuMemcpyHtoDAsync_v2(Address, *const c_void, usize, RawHandle);
+    cuMemcpyDtoHAsync_v2(*mut c_void, Address, usize, RawHandle);
 
-    cuStreamCreate(*mut Object, c_uint);
-    cuStreamSynchronize(Object);
-    cuStreamDestroy_v2(Object);
+    cuStreamCreate(*mut RawHandle, c_uint);
+    cuStreamSynchronize(RawHandle);
+    cuStreamDestroy_v2(RawHandle);
     cuLaunchKernel(
-        Object, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Object, *mut *mut c_void, *mut *mut c_void
+        RawHandle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, RawHandle, *mut *mut c_void, *mut *mut c_void
     );
 
-    cuEventCreate(*mut Object, c_uint);
-    cuEventRecord(Object, Object);
-    cuEventElapsedTime(*mut f32, Object, Object);
-    cuEventDestroy_v2(Object);
+    cuEventCreate(*mut RawHandle, c_uint);
+    cuEventRecord(RawHandle, RawHandle);
+    cuEventElapsedTime(*mut f32, RawHandle, RawHandle);
+    cuEventDestroy_v2(RawHandle);
 
-    cuGraphCreate(*mut Object, c_uint);
-    cuGraphAddKernelNode_v2(*mut Object, Object, *const Object, usize, *const KernelNode);
-    cuGraphDestroy(Object);
-    cuGraphInstantiateWithFlags(*mut Object, Object, u64);
-    cuGraphUpload(Object, Object);
-    cuGraphLaunch(Object, Object);
-    cuGraphExecDestroy(Object);
+    cuGraphCreate(*mut RawHandle, c_uint);
+    cuGraphAddKernelNode_v2(*mut RawHandle, RawHandle, *const RawHandle, usize, *const KernelNode);
+    cuGraphDestroy(RawHandle);
+    cuGraphInstantiateWithFlags(*mut RawHandle, RawHandle, u64);
+    cuGraphUpload(RawHandle, RawHandle);
+    cuGraphLaunch(RawHandle, RawHandle);
+    cuGraphExecDestroy(RawHandle);
 }
 
 impl Api {

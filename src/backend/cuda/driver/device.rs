@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int};
 use std::ptr::null_mut;
 use std::sync::{Arc, OnceLock};
 
-use super::api::{self, Api, CuResult, DriverLibrary, Object};
+use super::api::{self, Api, CuResult, DriverLibrary, RawHandle};
 use crate::{Error, Result};
 
 /// The oldest CUDA version whose driver can load the fatbin's machine code, as the driver counts: 12.0.
@@ -71,7 +71,7 @@ pub struct Device {
     pub shared_limit: usize,
     api: Api,
     id: c_int,
-    context: Handle<Object>,
+    context: Handle<RawHandle>,
     /// The first failure. Nothing that the device says after one can be trusted.
     lost: OnceLock<Error>,
 }

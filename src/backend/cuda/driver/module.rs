@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::api::{self, Object};
+use super::api::{self, RawHandle};
 use super::device::{Device, Handle, Owned};
 use super::{Ptr, Stream};
 use crate::{Error, Result};
@@ -14,7 +14,7 @@ use crate::{Error, Result};
 const LOADING: &str = "loading the kernels";
 
 /// Compiled kernels, loaded on a device.
-pub struct Module(Owned<Object>);
+pub struct Module(Owned<RawHandle>);
 
 impl Module {
     /// Loads a fatbin, or PTX that ends with a zero byte.
@@ -65,7 +65,7 @@ impl Module {
 pub struct Function {
     /// Its name in the source.
     pub name: &'static str,
-    pub(super) raw: Handle<Object>,
+    pub(super) raw: Handle<RawHandle>,
 }
 
 /// A kernel launch, as plain data: it can be started, or put in a graph.

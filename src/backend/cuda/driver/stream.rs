@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use bytemuck::Pod;
 
-use super::api::{self, Address, Api, CuResult, KernelNode, Object};
+use super::api::{self, Address, Api, CuResult, KernelNode, RawHandle};
 use super::device::{Device, Owned};
 use super::{Launch, Ptr};
 use crate::Result;
 
 /// A queue of work, and the device memory that lives as long as it does. Dropping it waits for its work.
 pub struct Stream {
-    stream: Owned<Object>,
+    stream: Owned<RawHandle>,
     memory: Vec<Owned<Address>>,
 }
 
@@ -33,7 +33,7 @@ impl Stream {
         Ok(Self { stream, memory: Vec::new() })
     }
 
-    fn call(&self, doing: &str, call: impl FnOnce(&Api, Object) -> CuResult) -> Result<()> {
+    fn call(&self, doing: &str, call: impl FnOnce(&Api, RawHandle) -> CuResult) -> Result<()> {
         self.stream.device.call(doing, |api| call(api, self.stream.raw.0))
     }
 
@@ -112,7 +112,7 @@ impl Stream {
         // SAFETY: the driver writes only the handle.
         let create = |api: &Api, raw: &mut _| unsafe { (api.cuGraphCreate)(raw, 0) };
         let graph = device.own(DOING, null_mut(), create, |api| api.cuGraphDestroy)?;
-        let mut last: Option<Object> = None;
+        let mut last: Option<RawHandle> = None;
         for launch in launches {
             let (mut node, mut params) = (null_mut(), launch.params());
             let kernel = KernelNode {
@@ -180,4 +180,4 @@ impl Stream {
 }
 
 /// A chain of kernel launches that one call starts.
-pub struct Graph(Owned<Object>);
+pub struct Graph(Owned<RawHandle>);

@@ -7,7 +7,7 @@ use std::fmt;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use super::{Format, Record, Writer, harmless, origin, phrase, target_words};
+use super::{Format, RecordInfo, Writer, harmless, origin, phrase, target_words};
 use crate::{Frame, Sentence};
 use layout::{Line, Mark};
 
@@ -22,7 +22,7 @@ const HUES: [u16; 7] = [255, 30, 150, 310, 75, 200, 355];
 /// The sentences with their style, to be put inside another page, such as a notebook.
 pub fn fragment(sentences: &[Sentence]) -> String {
     let mut out = format!("<style>{FIGURE_STYLE}</style>\n").into_bytes();
-    Writer { format: Format::Html, ..Writer::default() }.record(&mut out, &Record::default(), sentences);
+    Writer { format: Format::Html, ..Writer::default() }.record(&mut out, &RecordInfo::default(), sentences);
     String::from_utf8_lossy(&out).into_owned()
 }
 
@@ -34,7 +34,7 @@ pub(super) fn footer(out: &mut Vec<u8>) {
     out.extend(concat!("</main>\n<script>\n", include_str!("filter.js"), "</script>\n</body>\n</html>\n").as_bytes());
 }
 
-pub(super) fn sentence(out: &mut Vec<u8>, writer: &Writer, record: &Record, sentence: &Sentence) -> io::Result<()> {
+pub(super) fn sentence(out: &mut Vec<u8>, writer: &Writer, record: &RecordInfo, sentence: &Sentence) -> io::Result<()> {
     write!(out, r#"<section class="kid">"#)?;
     let origin = origin(writer, record);
     if !origin.is_empty() {

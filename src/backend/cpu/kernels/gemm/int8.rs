@@ -44,7 +44,7 @@ pub struct Product<'a> {
 impl Product<'_> {
     /// Sets each row of `outputs` to `max(floor, weights · input + bias)`.
     pub fn multiply(&self, order: Order, outputs: &mut Rows) {
-        cover(self.panels, outputs.count(), self.isa.layout().tile_rows, order, |rows, panels| {
+        cover(self.panels, outputs.count(), self.isa.packing().tile_rows, order, |rows, panels| {
             BY_HEIGHT[rows.len() - 1](self, rows.start, panels, outputs);
         });
     }
@@ -63,7 +63,7 @@ fn tiles_if_used<K: Int8, const R: usize>(
     panels: Range<usize>,
     out: &mut Rows,
 ) {
-    if const { R <= K::LAYOUT.tile_rows } {
+    if const { R <= K::PACKING.tile_rows } {
         tiles_with::<K, R>(kernel, product, first, panels, out)
     } else {
         unreachable!()
@@ -85,11 +85,11 @@ fn tiles_with<K: Int8, const R: usize>(
     let scales = &simd.view(product.scales).as_chunks::<2>().0[panels.clone()];
     let bias = &simd.view(product.bias).as_chunks::<2>().0[panels.clone()];
     let mut weights = cast_slice::<_, Ints<K>>(product.panels.slice(panels)).as_chunks::<2>().0;
-    let block = quantise::block(K::LAYOUT.sums, inputs.len() * RUN) / RUN;
+    let block = quantise::block(K::PACKING.sums, inputs.len() * RUN) / RUN;
 
     for (index, (scales, bias)) in scales.iter().zip(bias).enumerate() {
         let panel;
-        let totals = if const { matches!(K::LAYOUT.sums, Sums::Bits16) } {
+        let totals = if const { matches!(K::PACKING.sums, Sums::Bits16) } {
             sum_blocks(kernel, &mut weights, inputs, block)
         } else {
             (panel, weights) = weights.split_at(1 + inputs.len() * QUADS);

@@ -35,7 +35,7 @@ fn sizes(Shape { width, inner, .. }: Shape) -> [(usize, usize); 6] {
 
 /// BERT's open file, and the adapters that go with it.
 #[derive(Debug)]
-struct Checkpoint {
+struct BertFile {
     file: File,
     modified: Option<SystemTime>,
     /// For each layer, one for each of [`LINEARS`].
@@ -50,14 +50,14 @@ pub fn read(model: &Tensors<'_>, options: &ModelOptions) -> Result<(Bert, WordPi
     let heads = heads(metadata, centre.len())?;
 
     let hub::Files { weights: file, vocabulary } = hub::open(metadata, options)?;
-    let mut checkpoint = Checkpoint { modified: modified(&file), file, adapters: Vec::new() };
-    let shape = checkpoint.with_tensors(|file, prefix| shape(file, prefix, centre.len(), heads, mix.len()))?;
+    let mut stored = BertFile { modified: modified(&file), file, adapters: Vec::new() };
+    let shape = stored.with_tensors(|file, prefix| shape(file, prefix, centre.len(), heads, mix.len()))?;
     for depth in 0..mix.len() {
         let adapter = |((name, _), size)| Adapter::read(model, &format!("bert.adapters.{depth}.{name}"), size);
-        checkpoint.adapters.push(LINEARS.into_iter().zip(sizes(shape)).map(adapter).collect::<Result<_>>()?);
+        stored.adapters.push(LINEARS.into_iter().zip(sizes(shape)).map(adapter).collect::<Result<_>>()?);
     }
     let wordpiece = WordPiece::new(&vocabulary, shape).map_err(|cause| unusable("vocab.txt", cause))?;
-    Ok((Bert { shape, mix, centre, scale, weights: Arc::new(Weights::Stored(Box::new(checkpoint))) }, wordpiece))
+    Ok((Bert { shape, mix, centre, scale, weights: Arc::new(Weights::Stored(Box::new(stored))) }, wordpiece))
 }
 
 /// The number of attention heads, which the shapes do not give.
@@ -86,7 +86,7 @@ fn shape(file: &Tensors<'_>, prefix: &str, width: usize, heads: usize, layers: u
     Ok(Shape { pieces, positions, width, heads, inner })
 }
 
-impl Checkpoint {
+impl BertFile {
     /// Calls `read` with the file's tensors and the prefix of their names. A map that lasts only so long keeps the
     /// pages that were read out of the resident memory.
     fn with_tensors<T>(&self, read: impl FnOnce(&Tensors<'_>, &str) -> Result<T>) -> Result<T> {
@@ -102,7 +102,7 @@ impl Checkpoint {
     }
 }
 
-impl Store for Checkpoint {
+impl Store for BertFile {
     fn embeddings(&self, shape: Shape) -> Result<Embeddings> {
         self.with_tensors(|file, prefix| {
             let table = |name: &str, rows: usize| file.matrix(&format!("{prefix}{name}"), rows, shape.width);

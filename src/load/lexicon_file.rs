@@ -6,12 +6,12 @@ use crate::{Error, Result};
 
 /// An extended lexicon's file.
 #[derive(Debug, Clone)]
-pub struct Words {
+pub struct LexiconFile {
     path: PathBuf,
     pub(super) text: String,
 }
 
-impl Words {
+impl LexiconFile {
     /// Reads the file's text. Its lines are checked against a model's frames, when that is read.
     pub fn read(path: &Path) -> Result<Self> {
         let mut words = Self { path: path.into(), text: String::new() };

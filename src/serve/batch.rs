@@ -1,5 +1,7 @@
 //! Reads the records of a batch of requests, parses them together, and writes each request's answer.
 
+use std::borrow::Cow;
+
 use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -7,7 +9,7 @@ use super::Server;
 use super::answer::Answer;
 use super::failure::Failure;
 use super::queue::ParseRequest;
-use crate::formats::record::Record;
+use crate::formats::record::{Record, without_non_finite};
 use crate::formats::write::{self, Format, Writer};
 use crate::{Error, Input, Parser, Result, Sentence};
 
@@ -23,9 +25,10 @@ pub(super) fn answer(
     requests: &[ParseRequest],
     stop: &(dyn Fn() -> bool + Sync),
 ) -> Result<Vec<Result<Answer, Failure>>> {
+    let bodies: Vec<_> = requests.iter().map(|request| json_text(&request.body)).collect();
     let (mut writers, mut all_values) = (Vec::new(), Vec::new());
-    for request in requests {
-        let (values, writer) = match json_records(&request.body) {
+    for (request, body) in requests.iter().zip(&bodies) {
+        let (values, writer) = match body.as_deref().map_err(Failure::clone).and_then(json_records) {
             Ok(values) => (values, AnswerWriter::new(server, request)),
             Err(failure) => (Vec::new(), Err(failure)),
         };
@@ -60,9 +63,12 @@ pub(super) fn answer(
     }
 }
 
+fn json_text(body: &[u8]) -> Result<Cow<'_, str>, Failure> {
+    Ok(without_non_finite(str::from_utf8(body).map_err(Failure::not_json)?.trim_start_matches('\u{feff}')))
+}
+
 /// A body's one record, or those of its array.
-fn json_records(body: &[u8]) -> Result<Vec<&RawValue>, Failure> {
-    let json = str::from_utf8(body).map_err(Failure::not_json)?.trim_start_matches('\u{feff}');
+fn json_records(json: &str) -> Result<Vec<&RawValue>, Failure> {
     let values = if json.trim_start().starts_with('[') {
         serde_json::from_str(json)
     } else {

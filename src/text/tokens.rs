@@ -165,14 +165,15 @@ fn word(text: &str) -> usize {
             continue;
         }
         let Some(mark) = text[end..].chars().next().filter(|mark| !mark.is_whitespace()) else { break };
-        let next = letters(&text[end + mark.len_utf8()..]);
+        let after_mark = letters(&text[end + mark.len_utf8()..]);
+        let next = after_mark.trim_start_matches(is_attached);
         if is_apostrophe(mark) && next.eq_ignore_ascii_case("t") && part.ends_with(['n', 'N']) && end > 1 {
             return end - 1;
         }
         if next.is_empty() || !joins(&text[..end], part, mark, next) {
             break;
         }
-        (part, end) = (next, end + mark.len_utf8() + next.len());
+        (part, end) = (next, end + mark.len_utf8() + after_mark.len());
     }
     match text[end..].strip_prefix('.') {
         Some(after) if owns_period(&text[..end], after) => end + 1,
@@ -203,12 +204,15 @@ fn joins(word: &str, part: &str, mark: char, next: &str) -> bool {
 
 /// Whether the period between `word` and `after` marks an abbreviation.
 fn owns_period(word: &str, after: &str) -> bool {
+    let after = after.trim_start_matches(is_attached);
     if after.starts_with("..") {
         return false;
     }
     let (space, after) = after.split_at(run(after, char::is_whitespace));
     let after = if Gap::of(space) == Gap::BlankLine { "" } else { after };
     let goes_on = || !after.is_empty() && !words::opens_sentence(letters(after));
+    let is_one_letter =
+        |part: &str| matches!(part.trim_start_matches(is_attached).as_bytes(), [byte] if !byte.is_ascii_digit());
     let initial = word.len() == 1 && word.starts_with(char::is_uppercase);
     match words::abbreviation(word) {
         _ if initial => goes_on() && (word != "I" || after.starts_with(char::is_uppercase)),
@@ -217,7 +221,7 @@ fn owns_period(word: &str, after: &str) -> bool {
         Some(Abbreviation::Capitalised) => {
             word.starts_with(char::is_uppercase) && word.ends_with(char::is_lowercase) && goes_on()
         }
-        None => word.contains('.') && word.split('.').all(|part| part.len() == 1 && digits(part) == 0),
+        None => word.contains('.') && word.split('.').all(is_one_letter),
     }
 }
 

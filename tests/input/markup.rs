@@ -1,8 +1,8 @@
 //! HTML, Markdown and subtitles: a file is one record, whose text is what its reader would see.
 
-use kid::formats::read::InputFormat;
+use kid::formats::read::{InputFormat, Settings, Warning};
 
-use crate::readers::shown;
+use crate::readers::{read_with, show, shown};
 
 #[track_caller]
 fn assert_reads(format: InputFormat, cases: &[(&str, &str)]) {
@@ -39,6 +39,23 @@ fn a_page_gives_the_text_that_a_browser_shows() {
     );
     assert_eq!(shown("<html><body> <script>go()</script></body></html>", InputFormat::Html), [""; 0]);
     assert_reads(InputFormat::Html, &[(&format!("{}yes<style>no</style>", "<font>".repeat(2000)), "yes")]);
+}
+
+#[test]
+fn a_page_that_is_not_utf8_is_read_in_the_encoding_that_it_names() {
+    let polish = encoding_rs::ISO_8859_2.encode("Łódź").0;
+    for (meta, body, text, warnings) in [
+        ("<META charset=ISO-8859-2>", &*polish, "Łódź", &[][..]),
+        ("<meta http-equiv='Content-Type' content='text/html; charset=iso-8859-2'>", &polish, "Łódź", &[]),
+        // A crawler saved it again as UTF-8, and left the tag.
+        ("<meta charset=iso-8859-2>", "Łódź".as_bytes(), "Łódź", &[]),
+        ("<meta charset=utf-8>", b"caf\xe9", "café", &[Warning::NotUtf8]),
+        ("<meta charset=shift_jis>", b"a\x81", "a\u{fffd}", &[Warning::Undecodable("Shift_JIS")]),
+    ] {
+        let page = [meta.as_bytes(), b"\n<p>", body].concat();
+        let (pieces, found) = read_with(&page[..], InputFormat::Html, &Settings::default()).unwrap();
+        assert_eq!((show(&pieces[0]), &found[..]), (format!("\"name\"={text}"), warnings), "{meta}");
+    }
 }
 
 #[test]

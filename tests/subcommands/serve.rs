@@ -85,6 +85,16 @@ fn answers_are_the_command_lines_with_errors_in_place() {
 }
 
 #[test]
+fn pythons_non_finite_numbers_are_null_as_in_a_file() {
+    let server = start(&[]);
+    let wanted = server.connect().parse(r#"{"text": "NaN fell."}"#);
+    assert_eq!(wanted.0, 200);
+    for body in [r#"{"id": NaN, "text": "NaN fell."}"#, r#"[{"text": "NaN fell.", "range": [-Infinity, Infinity]}]"#] {
+        assert_eq!(server.connect().parse(body), wanted);
+    }
+}
+
+#[test]
 fn concurrent_requests_each_get_their_own_answer() {
     let server = start(&["--threads", "2"]);
     let bodies: Vec<_> =

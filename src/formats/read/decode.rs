@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use encoding_rs::{Encoding, WINDOWS_1252};
+use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
@@ -37,11 +37,11 @@ pub(super) fn transcoded<'a>(
     Ok(Lookahead::new(decoder.build(input)))
 }
 
-/// The text of a line or a record: UTF-8 if it is valid, and else Windows-1252. Also says whether it was the latter.
-pub(super) fn utf8_or_windows_1252(bytes: Vec<u8>) -> (String, bool) {
+/// The text of a line or a record: UTF-8 if it is valid, and else `fallback`. Also says whether it was the latter.
+pub(super) fn utf8_or(fallback: &'static Encoding, bytes: Vec<u8>) -> (String, bool) {
     match String::from_utf8(bytes) {
         Ok(text) => (text, false),
-        Err(error) => (WINDOWS_1252.decode_without_bom_handling(error.as_bytes()).0.into_owned(), true),
+        Err(error) => (fallback.decode_without_bom_handling(error.as_bytes()).0.into_owned(), true),
     }
 }
 

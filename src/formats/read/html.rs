@@ -1,9 +1,30 @@
 //! The text that a browser shows of a page, with a blank line between blocks.
 
+use encoding_rs::{Encoding, UTF_8};
 use html5gum::{StartTag, Token, Tokenizer, naive_next_state};
 
 /// The most open elements that are remembered, as in browsers.
 const MAX_DEPTH: usize = 512;
+
+/// How far into a page its encoding is looked for.
+pub(super) const HEAD_BYTES: usize = 4096;
+
+/// The encoding that a page's `<meta>` names, unless that is UTF-8 or could not have been read as ASCII.
+pub(super) fn declared_encoding(page: &[u8]) -> Option<&'static Encoding> {
+    let declared = Tokenizer::new(&page[..page.len().min(HEAD_BYTES)]).flatten().find_map(|token| match token {
+        Token::StartTag(tag) if tag.name.as_slice() == b"meta" => {
+            let attribute =
+                |name: &str| Some(String::from_utf8_lossy(tag.attributes.get(name.as_bytes())?).to_lowercase());
+            let in_content = || {
+                attribute("http-equiv").filter(|header| header == "content-type")?;
+                Some(attribute("content")?.split_once("charset=")?.1.to_owned())
+            };
+            Encoding::for_label(attribute("charset").or_else(in_content)?.trim_matches(['"', '\'', ';']).as_bytes())
+        }
+        _ => None,
+    });
+    declared.filter(|&encoding| encoding != UTF_8 && encoding.is_ascii_compatible())
+}
 
 pub(super) fn visible_text(html: &str) -> String {
     let mut page = Rendering::default();

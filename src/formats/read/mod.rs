@@ -116,7 +116,9 @@ impl<'a> Reader<'a> {
                 return Err(ReadError::NotText(why));
             }
         }
-        Ok(Self { scanner: Scanner::new(input, settings.encoding), format, settings })
+        let is_page = format == InputFormat::Html;
+        let declared = is_page.then(|| html::declared_encoding(input.peek(html::HEAD_BYTES))).flatten();
+        Ok(Self { scanner: Scanner::new(input, settings.encoding, declared), format, settings })
     }
 
     /// Finds what would keep the file from being read, without reading more of it than that takes.

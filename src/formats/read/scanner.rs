@@ -2,9 +2,9 @@
 
 use std::io::{self, Read};
 
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, WINDOWS_1252};
 
-use super::decode::utf8_or_windows_1252;
+use super::decode::utf8_or;
 use super::lookahead::Lookahead;
 use super::pieces::Position;
 use super::report::{MAX_RECORD_BYTES, Warning};
@@ -13,6 +13,8 @@ pub(super) struct Scanner<'a> {
     input: Lookahead<'a>,
     /// The encoding that the user named, from which `input` was transcoded.
     encoding: Option<&'static Encoding>,
+    /// The encoding that the file says it has, for lines that are not UTF-8.
+    declared: Option<&'static Encoding>,
     line: u64,
     /// The last line ended in `\r`, and was answered before it was known whether `\n` follows.
     after_return: bool,
@@ -35,8 +37,8 @@ impl Line {
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(input: Lookahead<'a>, encoding: Option<&'static Encoding>) -> Self {
-        Self { input, encoding, line: 1, after_return: false, warned: false, warning: None }
+    pub fn new(input: Lookahead<'a>, encoding: Option<&'static Encoding>, declared: Option<&'static Encoding>) -> Self {
+        Self { input, encoding, declared, line: 1, after_return: false, warned: false, warning: None }
     }
 
     /// The input, for a format that has no lines.
@@ -123,10 +125,12 @@ impl<'a> Scanner<'a> {
 
     /// The text of a record that starts on `line`.
     pub fn decode(&mut self, bytes: Vec<u8>, line: u64) -> String {
-        let (text, not_utf8) = utf8_or_windows_1252(bytes);
-        let undecodable = self.encoding.filter(|_| text.contains(char::REPLACEMENT_CHARACTER));
+        let (text, not_utf8) = utf8_or(self.declared.unwrap_or(WINDOWS_1252), bytes);
+        let used = self.encoding.or(self.declared.filter(|_| not_utf8));
+        let undecodable = used.filter(|_| text.contains(char::REPLACEMENT_CHARACTER));
         let warning = undecodable.map(|encoding| Warning::Undecodable(encoding.name()));
-        if let Some(warning) = warning.or(not_utf8.then_some(Warning::NotUtf8)).filter(|_| !self.warned) {
+        let guessed = (not_utf8 && self.declared.is_none()).then_some(Warning::NotUtf8);
+        if let Some(warning) = warning.or(guessed).filter(|_| !self.warned) {
             (self.warned, self.warning) = (true, Some((line, warning)));
         }
         text

@@ -5,7 +5,9 @@
 
 use std::borrow::Cow;
 
-use super::decode::utf8_or_windows_1252;
+use encoding_rs::WINDOWS_1252;
+
+use super::decode::utf8_or;
 use super::header::{HEAD_ROWS, Header, Row};
 use super::report::{MAX_RECORD_BYTES, ReadError, Warning, too_large};
 use super::scanner::Scanner;
@@ -57,7 +59,7 @@ pub(super) struct Dialect {
 pub(super) fn find_header(scanner: &mut Scanner, settings: &Settings) -> Result<Option<(Header, Dialect)>, ReadError> {
     let head = scanner.peek(HEAD_BYTES);
     let lines = head[..head.len().min(HEAD_BYTES)].split_inclusive(|byte| b"\r\n".contains(byte));
-    let head: String = lines.map(|line| utf8_or_windows_1252(line.to_vec()).0).collect();
+    let head: String = lines.map(|line| utf8_or(WINDOWS_1252, line.to_vec()).0).collect();
     let head = head.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
     let splits = SEPARATORS.map(|separator| first_rows(&head, separator));
     let Some(header) = Header::find(&splits, &settings.columns)? else { return Ok(scanner.buffered().map(|_| None)?) };

@@ -108,6 +108,23 @@ fn an_ellipsis_ends_a_sentence_only_before_a_capital() {
 }
 
 #[test]
+fn an_invisible_character_after_a_stop_changes_nothing() {
+    let texts = [
+        "He left.| She stayed!| Did they?| Yes.",
+        "He left.|Then she did.",
+        "Dr. J. Smith of the U.S. Army read No. 5 at example.org today.| It cost 3.50 dollars.",
+    ];
+    for invisible in ["\u{200b}", "\u{200e}", "\u{feff}", "\u{ad}"] {
+        let marked = |text: &str| {
+            ['.', '!', '?']
+                .iter()
+                .fold(text.into(), |text: String, &stop| text.replace(stop, &format!("{stop}{invisible}")))
+        };
+        texts.iter().for_each(|text| assert_splits(&[&marked(text)]));
+    }
+}
+
+#[test]
 fn only_a_blank_line_ends_a_sentence() {
     for end in ["\n", "\r\n", "\r"] {
         assert_eq!(split(&format!("Title{end} {end}We{end}left")), ["Title", &format!("We{end}left")]);

@@ -145,7 +145,7 @@ impl Contents {
             }
         };
         let network = Arc::new(Network { vectors: Arc::new(vectors), tagger, architecture });
-        let user_roles = extras.frames.map(UserFrames::roles).transpose()?.unwrap_or_default();
+        let user_roles = user_frames::roles(file, extras.frames)?;
         Ok(Self { card: header.card, front_end, parser, user_roles, network })
     }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::tensors::{Tensors, fault};
 use crate::error::did_you_mean;
 use crate::events::UserRoles;
 use crate::framenet::{CoreType, FrameElement, FrameEntry, FrameRelation, Lexeme, LexicalUnit, Ontology};
@@ -59,6 +60,21 @@ fn mistake(source: &str, cause: impl std::fmt::Display) -> Error {
     Error::Options(format!("cannot use the frames file {source}: {cause}"))
 }
 
+/// The macroroles of the frames that a model was tuned on, and then of those that are `added` now.
+pub(super) fn roles(file: &Tensors<'_>, added: Option<&UserFrames>) -> Result<UserRoles> {
+    const TUNED: &str = "user_frames";
+    let mut roles = UserRoles::default();
+    if file.has(TUNED) {
+        let damaged = |cause: String| fault(TUNED, format!("is damaged: {cause}"));
+        let tuned: UserFrames = serde_json::from_str(file.text(TUNED)?).map_err(|error| damaged(error.to_string()))?;
+        tuned.add_roles(&mut roles).map_err(|error| damaged(error.to_string()))?;
+    }
+    if let Some(added) = added {
+        added.add_roles(&mut roles).map_err(|error| mistake(&added.source, error))?;
+    }
+    Ok(roles)
+}
+
 impl UserFrames {
     /// Reads a frames file.
     pub fn read(path: &Path) -> Result<Self> {
@@ -74,16 +90,15 @@ impl UserFrames {
         self.extend(own, lexicon).map_err(|error| mistake(&self.source, error))
     }
 
-    /// The new frames' macroroles.
-    pub(super) fn roles(&self) -> Result<UserRoles> {
-        let mut roles = UserRoles::default();
+    /// Adds the new frames' macroroles to `roles`.
+    fn add_roles(&self, roles: &mut UserRoles) -> Result<()> {
         for frame in &self.frames {
-            let relations = frame.relations().map_err(|error| mistake(&self.source, error))?;
+            let relations = frame.relations()?;
             let like: Vec<_> = relations.iter().map(|relation| (&*relation.parent, &*relation.mappings)).collect();
             let named = frame.elements.iter().filter_map(|element| Some((&*element.name, element.macrorole?)));
             roles.add(&frame.name, &like, &named.collect::<Vec<_>>());
         }
-        Ok(roles)
+        Ok(())
     }
 
     /// For a model with no FKG, which can take new words but has no way to a vector for a new frame.

@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
-use kid::{Error, Input, Model, ModelOptions, Options};
+use kid::load::pack::pack;
+use kid::{Error, Input, Macrorole, Model, ModelOptions, Options};
+use safetensors::Dtype;
 
+use super::model_file::{assert_refused, edited_from};
 use super::{annotated, on_cpu, tiny, tiny_path};
 
 fn with_file(path: &Path) -> kid::Result<Model> {
@@ -39,6 +42,25 @@ fn new_nodes_hear_from_the_frames_and_elements_that_they_name() {
     let second = |frame| fkg.elements_of(frame).start + 1;
     assert_eq!(fkg.relations[2].neighbours(second(snagging) as usize), [second(getting), second(receiving)]);
     assert!(model.self_check().unwrap().passes(kid::Precision::Int8));
+}
+
+#[test]
+fn a_tuned_model_keeps_the_macroroles_of_its_frames_and_lends_them_to_new_ones() {
+    let tuned_on = |frames: &str| {
+        edited_from(&std::fs::read(tiny_path(1)).unwrap(), |tensors, _| {
+            tensors.insert("user_frames".into(), (Dtype::U8, vec![frames.len()], frames.into()));
+        })
+    };
+    let tuned = tuned_on(r#"{"frames": [{"name": "Motion", "elements": [{"name": "Goal", "macrorole": "actor"}]}]}"#);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let added = r#"{"frames": [{"name": "Luring", "elements": [{"name": "Bait", "maps_to": ["Motion.Goal"]}]}]}"#;
+    std::fs::write(&file, added).unwrap();
+    let options = ModelOptions { frames: Some(file.path().into()), ..on_cpu() };
+    let model = Model::from_bytes(&pack(&tuned, None).unwrap().bytes, options).unwrap();
+    for (frame, element) in [("Motion", "Goal"), ("Luring", "Bait")] {
+        assert_eq!(Vec::from_iter(model.contents().user_roles.macroroles(frame, element)), [Macrorole::Actor]);
+    }
+    assert_refused(&tuned_on("{"), "\"user_frames\" is damaged");
 }
 
 #[test]

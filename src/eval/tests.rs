@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::formats::write::tests::sentence as parsed;
-use crate::formats::write::{Format, Record, Writer};
+use crate::formats::write::{Format, RecordInfo, Writer};
 
 /// Walk and Ride are each one step from Go; Ride by two relations, of which one maps its Mover.
 fn ontology() -> Ontology {
@@ -117,7 +117,7 @@ fn files() -> (tempfile::TempDir, Gold, impl Fn(Format) -> String) {
     ];
     let render = move |format| {
         let mut out = Vec::new();
-        Writer { format, ..Writer::default() }.record(&mut out, &Record::default(), &sentences);
+        Writer { format, ..Writer::default() }.record(&mut out, &RecordInfo::default(), &sentences);
         String::from_utf8(out).unwrap()
     };
     let folder = tempfile::tempdir().unwrap();

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 use super::grammar::{Grammar, Tag};
+use super::mood;
 use crate::{Element, Macrorole};
 
 /// An element that may hold a macrorole.
@@ -104,6 +105,7 @@ pub(super) fn assign(grammar: &Grammar<'_>, candidates: RoleCandidates<'_>, targ
         // The network also gives a role to a target that names its own participant, as in "it rains".
         element.name == candidate.name
             && element.span != (target..target + 1)
+            && can_take_part(grammar, element)
             && match candidate.position {
                 Placement::Any => true,
                 Placement::Bare => is_bare(grammar, element),
@@ -111,36 +113,81 @@ pub(super) fn assign(grammar: &Grammar<'_>, candidates: RoleCandidates<'_>, targ
             }
     };
     let is_verb = grammar.tag(target).is_verb();
-    // A verb's actor has no preposition but "by": in "go with the red one", the red one does not go.
-    let can_act = |element: &Element| {
-        let first = element.span.start;
-        !is_verb || first < target || grammar.tag(first) != Tag::Preposition || grammar.lemma(first) == "by"
+    let acts = |candidate: &RoleCandidate, element: &Element| {
+        fits(candidate, element) && (!is_verb || can_act(grammar, target, element))
     };
 
     let mut subjects = actors.iter().filter(|candidate| candidate.position == Placement::Subject);
-    let mut has_actor = subjects.any(|candidate| give(elements, Macrorole::Actor, |element| fits(candidate, element)));
-    let has_undergoer =
-        undergoers.iter().any(|each| give(elements, Macrorole::Undergoer, |element| fits(each, element)));
-    has_actor = has_actor
-        || actors
-            .iter()
-            .any(|each| give(elements, Macrorole::Actor, |element| fits(each, element) && can_act(element)));
-
-    // Where the table finds nobody, a verb's own syntax does: its object, and the agent of its passive.
-    if is_verb && !has_undergoer {
-        let object = grammar.object(target);
-        give(elements, Macrorole::Undergoer, |element| {
-            element.core && Some(element.head) == object && is_bare(grammar, element)
-        });
+    let has_actor = subjects.any(|candidate| give(elements, Macrorole::Actor, |element| acts(candidate, element)));
+    undergoers.iter().any(|each| give(elements, Macrorole::Undergoer, |element| fits(each, element)));
+    if !has_actor {
+        actors.iter().any(|each| give(elements, Macrorole::Actor, |element| acts(each, element)));
     }
-    if is_verb && !has_actor && grammar.tag(target) == Tag::Participle {
-        let is_agent = |element: &Element| {
-            grammar.lemma(element.span.start) == "by"
+    if is_verb {
+        follow_syntax(grammar, target, elements);
+    }
+}
+
+/// Where the table finds nobody, or gives both sides of a verb the same macrorole, the verb's own syntax decides.
+fn follow_syntax(grammar: &Grammar<'_>, verb: usize, elements: &mut [Element]) {
+    let clause = grammar.clause(verb);
+    let holder = |word: Option<usize>| {
+        let word = word?;
+        elements.iter().position(|element| element.core && element.span.contains(&word) && is_bare(grammar, element))
+    };
+    let (subject, object) = (holder(clause.subject), holder(grammar.object(verb)));
+    let lacks = |elements: &[Element], macrorole| elements.iter().all(|element| element.macrorole != Some(macrorole));
+
+    if let Some(at) = if clause.is_passive { subject.or(object) } else { object }
+        && lacks(elements, Macrorole::Undergoer)
+    {
+        elements[at].macrorole.get_or_insert(Macrorole::Undergoer);
+    }
+    if let (Some(subject), Some(object)) = (subject, object)
+        && !clause.is_passive
+        && subject != object
+        && elements[object].macrorole.is_some()
+        && (elements[subject].macrorole == elements[object].macrorole || lacks(elements, Macrorole::Actor))
+    {
+        elements[subject].macrorole = Some(Macrorole::Actor);
+        elements[object].macrorole = Some(Macrorole::Undergoer);
+    }
+    if grammar.tag(verb) == Tag::Participle && lacks(elements, Macrorole::Actor) {
+        give(elements, Macrorole::Actor, |element| {
+            element.core
+                && grammar.lemma(element.span.start) == "by"
                 && element.name != "Time"
                 && grammar.tag(element.head).is_nominal()
-        };
-        give(elements, Macrorole::Actor, |element| is_agent(element) && element.core);
+        });
     }
+}
+
+/// Particles, adverbs and marks name nobody and nothing: "came in", "called back".
+fn can_take_part(grammar: &Grammar<'_>, element: &Element) -> bool {
+    element.span.clone().any(|word| {
+        let tag = grammar.tag(word);
+        tag.is_nominal()
+            || tag.is_verb()
+            || matches!(tag, Tag::Possessive | Tag::Adjective)
+            || matches!(&*grammar.tokens[word].pos, "ADD" | "FW" | "XX")
+    })
+}
+
+/// Whether an element stands where a verb's actor can.
+fn can_act(grammar: &Grammar<'_>, verb: usize, element: &Element) -> bool {
+    let (first, clause) = (element.span.start, grammar.clause(verb));
+    if first > verb && grammar.tag(first) == Tag::Preposition {
+        // In "go with the red one", the red one does not go.
+        return grammar.lemma(first) == "by";
+    }
+    if clause.is_passive && clause.subject.is_some_and(|subject| element.span.contains(&subject)) {
+        // One who is surprised still has the experience.
+        return element.name == "Experiencer";
+    }
+    // An order leaves its actor unsaid: in "Thanks Tom, call me", "Thanks Tom" is a greeting.
+    let is_order = |verb: usize| grammar.head(verb).is_none() && !clause.has_to && mood::is_imperative(grammar, verb);
+    let is_request = matches!(grammar.lemma_before(verb), "please" | "pls" | "plz") && clause.finite.is_none();
+    !(is_order(verb) || is_request)
 }
 
 /// Gives the macrorole to the elements that have none and pass the test, and says whether there were any.

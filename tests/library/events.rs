@@ -186,6 +186,18 @@ fn macroroles_follow_the_meaning_and_not_the_word_order() {
 }
 
 #[test]
+fn a_particle_or_a_greeting_has_no_macrorole_and_a_passive_subject_does_not_act() {
+    let holders = |text, target, frame, wanted: Macrorole| {
+        let sentence = with_frame(&mut parser(), text, target, frame);
+        let all = macroroles(&sentence.frames[0]).into_iter();
+        all.filter(|&(macrorole, _)| macrorole == wanted).map(|(_, text)| text.to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(holders("The guests came in .", "came", "Arriving", Macrorole::Undergoer), ["The guests"]);
+    assert!(holders("Thanks Tom , please contact the bank .", "contact", "Contacting", Macrorole::Actor).is_empty());
+    assert!(holders("They were married in May .", "married", "Forming_relationships", Macrorole::Actor).is_empty());
+}
+
+#[test]
 fn a_users_frame_gets_macroroles_through_its_mappings_or_by_name() {
     let with = |first: &str, second: &str| -> kid::Result<_> {
         let elements = format!(

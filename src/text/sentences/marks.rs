@@ -15,6 +15,8 @@ pub(super) fn trailing(sentence: &[Word], rest: &[Word]) -> usize {
             _ if word.trails() => 1,
             // The entries of a bibliography start with such numbers.
             "[" if word.is_attached() || sentence[0].text != "[" => bracketed_note(&rest[length..]),
+            // Wikipedia gives a source's page after its note.
+            ":" if before.text == "]" && word.is_attached() => page_numbers(&rest[length..]),
             "(" if before.is_quote() => citation(&rest[length..]),
             _ if before.is_stop() || before.is_quote() || is_stop_with_note(before) => note_numbers(&rest[length..]),
             _ => 0,
@@ -55,10 +57,17 @@ fn citation(words: &[Word]) -> usize {
     if !is_sentence && (stop_follows || inside.iter().any(Word::is_number)) { inside.len() + 2 } else { 0 }
 }
 
-/// The length of "12", "3,4" or "5-7" straight after a stop, where no sentence starts with them.
+/// The length of ": 45" or ": 45-47".
+fn page_numbers(words: &[Word]) -> usize {
+    let is_part = |word: &&Word| word.is_number() || (word.is_attached() && word.text.starts_with(is_dash));
+    let length = words[1..].iter().take_while(is_part).count();
+    if length > 0 && words.get(1 + length).is_none_or(Word::is_capitalised) { 1 + length } else { 0 }
+}
+
+/// The length of "12", "3,4", "^5" or "5-7" straight after a stop, where no sentence starts with them.
 fn note_numbers(words: &[Word]) -> usize {
     let is_number = |word: &Word| word.text.chars().count() <= 3 && word.text.chars().all(char::is_numeric);
-    let is_part = |word: &Word| is_number(word) || word.text == "," || word.text.starts_with(is_dash);
+    let is_part = |word: &Word| is_number(word) || matches!(word.text, "," | "^") || word.text.starts_with(is_dash);
     let length = words.iter().take_while(|word| word.is_attached() && is_part(word)).count();
     let ends = words.get(length).is_none_or(|next| !next.is_attached() && !next.is_lower_case());
     if length > 0 && is_number(&words[length - 1]) && ends { length } else { 0 }

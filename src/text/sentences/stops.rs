@@ -155,7 +155,10 @@ impl<'a, 'b> PossibleEnd<'a, 'b> {
 
     fn is_abbreviation_before_number(&self, word: &Word, unpronounceable: bool) -> bool {
         let (number, after) = (&self.rest[0], self.rest.get(1));
-        let starts_item = after.is_some_and(|word| matches!(word.text, "." | ")")) && self.rest.len() > 2;
+        let in_brackets =
+            self.before.iter().rfind(|word| matches!(word.text, "(" | ")")).is_some_and(|w| w.text == "(");
+        let ends_marker = |word: &Word| word.text == "." || (word.text == ")" && !in_brackets);
+        let starts_item = after.is_some_and(ends_marker) && self.rest.len() > 2;
         let is_time = after.is_some_and(|word| words::is_time_of_day(word.text));
         let is_verse = number.text.contains(':') && !is_time;
         // A number that opens a sentence counts something, or is a year.

@@ -41,6 +41,7 @@ fn an_abbreviation_need_not_be_listed() {
         "Our intl. sales doubled, and the chief exec. resigned.",
         "As shown in Sect. 4, he quoted Isa. 40:3 in Bldg. 7 today.",
         "They thanked Pfc. Jones of Acme Pty. Ltd. for it.",
+        "It cites Roe v. Poe (2d Cir. 1994).| Nobody else does.",
         "We flew to Rome.| 20 people came along.| 1999 was a good year.",
         "He built PCs.| Dennis sold them.| Hmm.| Sounds good.",
     ]);
@@ -64,6 +65,7 @@ fn notes_and_citations_stay_with_their_sentence() {
         "The town grew.[1][2]| Many came.[citation needed]| Few stayed. [4]| It shrank.",
         "Smoking harms.1,2| Quitting helps.³| Few try (see below).7| He said \"no.\"14| Others agreed.",
         "\"Is this the end?\" (Roe 3).| \"It is over.\" (Roe, 2001, p. 4)| He left.| (He came back in 2001.)",
+        "It was banned.[12]: 45–47| The ban failed.^4| Few cared.",
         "It is sold at $.50 Each.",
         "[1] Roe, Tides.| [2] Poe, Waves.",
     ]);

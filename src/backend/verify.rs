@@ -107,8 +107,8 @@ pub fn decisions(network: &Network, batch: &Batch, decisions: &[Decision]) -> De
     batch.targets.iter().zip(decisions).map(compare).fold(Deviation::default(), Deviation::merge)
 }
 
-/// Compares a segmentation, which is one choice, and its segments' marginals. Any one segmentation may be improbable,
-/// so the regret is what the best would have over this one if only the two competed.
+/// Compares a segmentation, in which each segment is a choice, and the marginals. Any one segmentation may be
+/// improbable, so the regret is what the best would have over this one if only the two competed.
 fn segmentation(lattice: &Lattice, steps: &[Step]) -> Option<Deviation> {
     let (mut score, mut next, mut probability) = (0.0, 0, 0.0_f32);
     for step in steps {
@@ -119,10 +119,13 @@ fn segmentation(lattice: &Lattice, steps: &[Step]) -> Option<Deviation> {
         (score, next, probability) = (score + segment.score, segment.end, probability.max(difference));
     }
     let left_out = if steps.len() == MAX_STEPS { lattice.best_score_from(next) } else { 0.0 };
-    let best = lattice.best().take(MAX_STEPS).map(|segment| (segment.start, segment.end, segment.role));
-    let same = best.eq(steps.iter().map(|step| (step.start as usize, step.end as usize + 1, step.role)));
-    let regret = if same { 0.0 } else { ((lattice.best_score_from(0) - score - left_out) / 2.0).tanh() as f32 };
-    regret.is_finite().then_some(Deviation { probability, regret, choices: 1, differing: usize::from(!same) })
+    let best: Vec<_> = lattice.best().take(MAX_STEPS).map(|best| (best.start, best.end, best.role)).collect();
+    let shared = steps.iter().filter(|step| best.contains(&(step.start as usize, step.end as usize + 1, step.role)));
+    let segments = best.len().max(steps.len());
+    let differing = segments - shared.count();
+    let regret =
+        if differing == 0 { 0.0 } else { ((lattice.best_score_from(0) - score - left_out) / 2.0).tanh() as f32 };
+    regret.is_finite().then_some(Deviation { probability, regret, choices: segments.max(1), differing })
 }
 
 /// The deviation of an answer that the reference cannot follow.

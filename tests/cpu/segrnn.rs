@@ -130,7 +130,8 @@ fn the_check_finds_wrong_segmentations() {
     };
     assert!(right.steps().len() > 2 && after(|_| ()).within(0.0), "{right:?}");
     assert!((after(|d| d.steps[0].role_probability += 0.25).probability - 0.25).abs() < 1e-6);
-    assert!(after(|d| d.step_count = 0).regret > 0.2);
+    let emptied = after(|d| d.step_count = 0);
+    assert!(emptied.regret > 0.2 && emptied.differing == right.steps().len(), "{emptied:?}");
     assert!(!after(|d| d.steps[1].role_probability = f32::NAN).within(1.0));
     assert!(!after(|d| d.steps[1] = d.steps[0]).within(1.0));
     assert!(!after(|d| d.steps[0] = Step::segment(0..7, 1, 0.0)).within(1.0));

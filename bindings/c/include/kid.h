@@ -20,7 +20,8 @@
  *     successful call leaves it alone.
  *   - A NULL pointer, invalid UTF-8, an index out of range and a fault in the library all give a status.
  *
- * Offsets count bytes, except in JSON, where they count code points. Indices are 0-based, and ends are exclusive.
+ * Offsets count bytes, except in JSON and in the events table, where they count code points. Indices are 0-based, and
+ * ends are exclusive.
  *
  * Example; build it with `cc example.c $(pkg-config --cflags --libs kid)`:
  *
@@ -92,6 +93,26 @@ typedef enum {
     KID_INTERNAL = 9,
 } kid_status;
 
+// How a sentence presents a frame. It is the sentence's claim, and says nothing of the truth.
+typedef enum {
+    // As so.
+    KID_STATED = 0,
+    // As not so: "did not", "never", "nobody", "failed to", "without". It wins over `KID_UNREALISED`.
+    KID_NEGATED = 1,
+    // As possible, future, wished, planned, asked about, requested, or a condition.
+    KID_UNREALISED = 2,
+} kid_frame_status;
+
+// The roles that frames share, whatever each calls them.
+typedef enum {
+    // Neither of the two.
+    KID_NO_MACROROLE = 0,
+    // The one who does, causes or experiences it.
+    KID_ACTOR = 1,
+    // What is acted on, changed, moved or perceived.
+    KID_UNDERGOER = 2,
+} kid_macrorole;
+
 // Records to parse together. A bad record keeps its place, and has an error in that place of the result.
 typedef struct kid_batch kid_batch;
 
@@ -132,6 +153,69 @@ typedef struct {
     // Its frame, which is kept, ending with a NUL; or NULL to predict it.
     const char *frame;
 } kid_given_target;
+
+// A frame as a row of the command line's `--format events`, after the record's id. As there, offsets count code
+// points, an empty cell is "", and several phrases in one cell have " | " between them.
+typedef struct {
+    // The sentence's number within its record, from 0.
+    size_t sentence;
+    // The frame's name.
+    kid_string frame;
+    // The lexical unit.
+    kid_string lu;
+    // The target's text.
+    kid_string target;
+    // The frame's score, to four decimals.
+    double score;
+    // Whether the sentence presents it as so.
+    kid_frame_status status;
+    // The speaker's words, or "(unnamed)"; "" if the frame is not reported.
+    kid_string reported_by;
+    // The actor, without a leading preposition, and with its noun in place of a relative pronoun.
+    kid_string actor;
+    // The undergoer, likewise.
+    kid_string undergoer;
+    // The element Time.
+    kid_string time;
+    // The element Place.
+    kid_string place;
+    // Every other element, as "Name: text".
+    kid_string other_roles;
+    // Where the target starts in `text`.
+    size_t target_start;
+    // Where the target ends in `text`.
+    size_t target_end;
+    // Where `text` starts in the record.
+    size_t offset;
+    // The sentence.
+    kid_string text;
+} kid_event_row;
+
+// The phrase that names who says or believes something.
+typedef struct {
+    // The index of its first token.
+    size_t span_start;
+    // The index after its last token.
+    size_t span_end;
+    // The sentence's text from `start` to `end`.
+    kid_string text;
+    // Its first byte in the sentence's text.
+    size_t start;
+    // The byte after its last.
+    size_t end;
+} kid_speaker;
+
+// In whose words or thoughts a frame stands.
+typedef struct {
+    // Whether it stands in the content of a saying or believing. If not, the other fields are empty.
+    bool is_reported;
+    // The index of the word of the nearest such saying or believing.
+    size_t cue;
+    // Whether the sentence names who says or believes it. If not, `speaker` is empty.
+    bool has_speaker;
+    // Who says or believes it.
+    kid_speaker speaker;
+} kid_reported;
 
 // Which model it is, and what it runs on. The strings end with a NUL, and live as long as the `kid_model`.
 typedef struct {
@@ -273,6 +357,25 @@ kid_status kid_batch_add_json(kid_batch *batch, const char *json, size_t length,
 // Frees a batch. Its results do not need it.
 void kid_batch_free(kid_batch *batch);
 
+// Reads a frame as a row of the events table. The first call makes the table, which lives as long as the result.
+kid_status kid_result_event_row(const kid_result *result, size_t sentence, size_t frame, kid_event_row *out);
+
+// Reads whether a frame is something that happens or is done: a verb, or a noun such as "attack".
+kid_status kid_result_frame_event(const kid_result *result, size_t sentence, size_t frame, bool *out);
+
+// Reads whether the sentence presents a frame as so.
+kid_status kid_result_frame_status(const kid_result *result, size_t sentence, size_t frame, kid_frame_status *out);
+
+// Reads in whose words or thoughts a frame stands, if anyone's.
+kid_status kid_result_frame_reported(const kid_result *result, size_t sentence, size_t frame, kid_reported *out);
+
+// Reads whether an element is its frame's actor or its undergoer.
+kid_status kid_result_element_macrorole(const kid_result *result,
+                                        size_t sentence,
+                                        size_t frame,
+                                        size_t element,
+                                        kid_macrorole *out);
+
 // Makes model options with the defaults: the best device, at its fastest precision. It never returns NULL.
 kid_model_options *kid_model_options_new(void);
 
@@ -323,6 +426,15 @@ kid_status kid_options_set_threads(kid_options *options, size_t threads);
 
 // Drops frames and elements that score less than `min_score`, which is from 0 to 1.
 kid_status kid_options_set_min_score(kid_options *options, float min_score);
+
+// Gives elements a threshold of their own, from 0 to 1, in place of `kid_options_set_min_score`'s.
+kid_status kid_options_set_min_element_score(kid_options *options, float min_score);
+
+// Sets whether to keep only the frames of things that happen or are done: verbs, and nouns such as "attack".
+kid_status kid_options_set_events(kid_options *options, bool events);
+
+// Sets which words and senses are known: "extended", the default, or "framenet" for FrameNet's own alone.
+kid_status kid_options_set_lexicon(kid_options *options, const char *lexicon, kid_error **error);
 
 // Sets whether `kid_result_json` has lemmas, tags, heads and token offsets. `kid_result_token` always does.
 kid_status kid_options_set_syntax(kid_options *options, bool syntax);
@@ -388,6 +500,9 @@ kid_status kid_result_token(const kid_result *result, size_t sentence, size_t to
 
 // Reads a frame of a sentence. Frames are in the order of their targets.
 kid_status kid_result_frame(const kid_result *result, size_t sentence, size_t frame, kid_frame *out);
+
+// Reads whether FrameNet itself lists a frame's lexical unit in that frame.
+kid_status kid_result_frame_listed(const kid_result *result, size_t sentence, size_t frame, bool *out);
 
 // Reads an element of a frame. Elements go from left to right, and never overlap.
 kid_status kid_result_element(const kid_result *result,

@@ -8,7 +8,8 @@
 //                 std::cout << frame.name << '.' << element.name << ": " << element.text << '\n';
 //
 // Every failure throws kid::Error. A Result, and each Sentence, Frame and range read from it, keeps the parse alive.
-// A string_view does not, and neither does a Token, a Target or an Element, which are made of them.
+// A string_view does not, and neither does a Token, a Target, an Element, a Speaker or an EventRow, which are made
+// of them.
 
 #ifndef KID_HPP
 #define KID_HPP
@@ -23,6 +24,8 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -140,6 +143,7 @@ template <class T> class Range {
     detail::Place place_;
 
   private:
+    friend struct Sentence;
     std::size_t first_ = 0, count_ = 0;
 };
 
@@ -159,6 +163,42 @@ struct Target {
     std::vector<std::size_t> tokens; ///< Ascending. They may have gaps: "turned the offer down".
 };
 
+/// One of the two roles that frames share, whatever each calls them.
+enum class Macrorole {
+    actor = KID_ACTOR,         ///< The one who does, causes or experiences it.
+    undergoer = KID_UNDERGOER, ///< What is acted on, changed, moved or perceived.
+};
+
+/// How a sentence presents a frame. It is the sentence's claim, and says nothing of the truth.
+enum class Status {
+    stated = KID_STATED,         ///< As so.
+    negated = KID_NEGATED,       ///< As not so. It wins over `unrealised`.
+    unrealised = KID_UNREALISED, ///< As possible, future, wished, planned, asked about, requested, or a condition.
+};
+
+/// The name that the JSON has for it.
+constexpr std::string_view to_string(Macrorole role) noexcept {
+    return role == Macrorole::actor ? "actor" : "undergoer";
+}
+
+/// The name that the JSON has for it.
+constexpr std::string_view to_string(Status status) noexcept {
+    return status == Status::stated ? "stated" : status == Status::negated ? "negated" : "unrealised";
+}
+
+/// The phrase that names who says or believes something.
+struct Speaker {
+    std::size_t span_start, span_end; ///< Its tokens.
+    std::string_view text;
+    std::size_t start, end; ///< Its bytes in the sentence's text.
+};
+
+/// In whose words or thoughts a frame stands.
+struct Reported {
+    std::size_t cue;                ///< The index of the word of saying or believing.
+    std::optional<Speaker> speaker; ///< None if the sentence does not name them.
+};
+
 /// A frame element: a phrase and the role that it plays.
 struct Element {
     std::string_view name;
@@ -168,6 +208,7 @@ struct Element {
     std::size_t head;                 ///< The index of its main word, past any preposition.
     std::string_view text;
     std::size_t start, end; ///< Its bytes in the sentence's text.
+    std::optional<Macrorole> macrorole{};
 };
 
 /// A situation that a target evokes.
@@ -177,6 +218,24 @@ struct Frame {
     float score;
     Target target;
     Range<Element> elements;
+    bool listed = true; ///< Whether FrameNet itself lists this unit in this frame.
+    bool event = false; ///< Whether it is something that happens or is done: a verb, or a noun such as "attack".
+    Status status = Status::stated;
+    std::optional<Reported> reported{}; ///< The nearest saying or believing in whose content it stands.
+};
+
+/// A frame as a row of the command line's `--format events`, after the record's id. As there, offsets count code
+/// points, an empty cell is "", and several phrases in one cell have " | " between them.
+struct EventRow {
+    std::size_t sentence; ///< Its number within the record.
+    std::string_view frame, lu, target;
+    double score; ///< To four decimals.
+    Status status;
+    std::string_view reported_by; ///< The speaker's words, or "(unnamed)"; "" if the frame is not reported.
+    std::string_view actor, undergoer, time, place, other_roles;
+    std::size_t target_start, target_end; ///< In `text`.
+    std::size_t offset;                   ///< Where `text` starts in the record.
+    std::string_view text;
 };
 
 /// One sentence and the frames that it evokes.
@@ -187,6 +246,9 @@ struct Sentence {
     std::string_view text;
     Range<Token> tokens;
     Range<Frame> frames;
+
+    /// A row of the events table for each frame, in order.
+    Range<EventRow> event_rows() const noexcept { return {frames.place_, 0, frames.size()}; }
 };
 
 /// What became of one record of a batch.
@@ -204,16 +266,40 @@ template <> inline Token item(const Place &place, std::size_t index) {
 }
 
 template <> inline Element item(const Place &place, std::size_t index) {
-    const auto e = read<kid_element>(kid_result_element, place.result.get(), place.sentence, place.frame, index);
-    return {view(e.name), e.core, e.score, e.span_start, e.span_end, e.head, view(e.text), e.start, e.end};
+    const kid_result *result = place.result.get();
+    const auto e = read<kid_element>(kid_result_element, result, place.sentence, place.frame, index);
+    const auto role = read<kid_macrorole>(kid_result_element_macrorole, result, place.sentence, place.frame, index);
+    Element element{view(e.name), e.core, e.score, e.span_start, e.span_end, e.head, view(e.text), e.start, e.end};
+    if (role != KID_NO_MACROROLE) element.macrorole = static_cast<Macrorole>(role);
+    return element;
+}
+
+inline std::optional<Reported> reported(const kid_reported &source) {
+    if (!source.is_reported) return std::nullopt;
+    if (!source.has_speaker) return Reported{source.cue, std::nullopt};
+    const kid_speaker &s = source.speaker;
+    return Reported{source.cue, Speaker{s.span_start, s.span_end, view(s.text), s.start, s.end}};
 }
 
 template <> inline Frame item(const Place &place, std::size_t index) {
-    const auto frame = read<kid_frame>(kid_result_frame, place.result.get(), place.sentence, index);
+    const kid_result *result = place.result.get();
+    const auto frame = read<kid_frame>(kid_result_frame, result, place.sentence, index);
     const kid_target &words = frame.target;
     Target target{view(words.text), words.start, words.end, {words.tokens, words.tokens + words.token_count}};
     Range<Element> elements({place.result, place.sentence, index}, 0, frame.element_count);
-    return {view(frame.name), view(frame.lu), frame.score, std::move(target), std::move(elements)};
+    Frame whole{view(frame.name), view(frame.lu), frame.score, std::move(target), std::move(elements)};
+    whole.listed = read<bool>(kid_result_frame_listed, result, place.sentence, index);
+    whole.event = read<bool>(kid_result_frame_event, result, place.sentence, index);
+    whole.status = static_cast<Status>(read<kid_frame_status>(kid_result_frame_status, result, place.sentence, index));
+    whole.reported = reported(read<kid_reported>(kid_result_frame_reported, result, place.sentence, index));
+    return whole;
+}
+
+template <> inline EventRow item(const Place &place, std::size_t index) {
+    const auto r = read<kid_event_row>(kid_result_event_row, place.result.get(), place.sentence, index);
+    return {r.sentence, view(r.frame), view(r.lu), view(r.target), r.score, static_cast<Status>(r.status),
+            view(r.reported_by), view(r.actor), view(r.undergoer), view(r.time), view(r.place), view(r.other_roles),
+            r.target_start, r.target_end, r.offset, view(r.text)};
 }
 
 template <> inline Sentence item(const Place &place, std::size_t index) {
@@ -360,6 +446,10 @@ struct Options {
     std::vector<std::string> only{}; ///< Keep only these frames; "Killing+" adds its heirs. Empty keeps all.
     float min_score = 0;             ///< Drop frames and elements that score less.
     bool syntax = false;             ///< Whether Result::json has lemmas, tags, heads and token offsets.
+
+    std::string lexicon = "extended";         ///< Or "framenet", for FrameNet's own words and senses alone.
+    bool events = false;                      ///< Keep only the frames of things that happen or are done.
+    std::optional<float> min_element_score{}; ///< The threshold for elements, in place of `min_score`.
 };
 
 /// Parses with one model, and keeps it alive. It may move between threads, and is used by one at a time.
@@ -370,6 +460,9 @@ class Parser {
         kid_options_set_threads(chosen.get(), options.threads);
         kid_options_set_min_score(chosen.get(), options.min_score);
         kid_options_set_syntax(chosen.get(), options.syntax);
+        kid_options_set_events(chosen.get(), options.events);
+        if (options.min_element_score) kid_options_set_min_element_score(chosen.get(), *options.min_element_score);
+        detail::call(kid_options_set_lexicon, chosen.get(), detail::terminated(options.lexicon));
         for (const std::string &frame : options.only)
             detail::call(kid_options_add_only, chosen.get(), detail::terminated(frame));
         parser_.reset(detail::make<kid_parser>(kid_parser_new, model.model_.get(), chosen.get()));
@@ -414,6 +507,43 @@ class Parser {
     detail::Owned<kid_parser, kid_parser_free> parser_;
 };
 
+// A structured binding must name every field, so a new field would break it. For the structs that have grown, it names
+// these first fields instead.
+namespace detail {
+
+constexpr auto bound(const Element *) {
+    return std::tuple(&Element::name, &Element::core, &Element::score, &Element::span_start, &Element::span_end,
+                      &Element::head, &Element::text, &Element::start, &Element::end);
+}
+constexpr auto bound(const Frame *) {
+    return std::tuple(&Frame::name, &Frame::lu, &Frame::score, &Frame::target, &Frame::elements);
+}
+constexpr auto bound(const Options *) {
+    return std::tuple(&Options::threads, &Options::only, &Options::min_score, &Options::syntax);
+}
+
+} // namespace detail
+
+template <std::size_t I, class T>
+constexpr auto get(T &&whole) noexcept -> decltype((std::forward<T>(whole).*std::get<I>(detail::bound(&whole)))) {
+    return std::forward<T>(whole).*std::get<I>(detail::bound(&whole));
+}
+
+namespace detail {
+
+template <std::size_t I, class T> struct BoundField {
+    using type = std::remove_reference_t<decltype(kid::get<I>(std::declval<T &>()))>;
+};
+
+} // namespace detail
+
 } // namespace kid
+
+template <> struct std::tuple_size<kid::Element> : std::integral_constant<std::size_t, 9> {};
+template <> struct std::tuple_size<kid::Frame> : std::integral_constant<std::size_t, 5> {};
+template <> struct std::tuple_size<kid::Options> : std::integral_constant<std::size_t, 4> {};
+template <std::size_t I> struct std::tuple_element<I, kid::Element> : kid::detail::BoundField<I, kid::Element> {};
+template <std::size_t I> struct std::tuple_element<I, kid::Frame> : kid::detail::BoundField<I, kid::Frame> {};
+template <std::size_t I> struct std::tuple_element<I, kid::Options> : kid::detail::BoundField<I, kid::Options> {};
 
 #endif // KID_HPP

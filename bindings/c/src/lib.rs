@@ -8,6 +8,8 @@
 
 mod batch;
 mod borrow;
+mod event_table;
+mod events;
 mod model;
 mod parser;
 mod result;

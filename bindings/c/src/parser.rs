@@ -4,7 +4,7 @@ use std::ffi::c_char;
 use std::sync::{Mutex, MutexGuard, TryLockError};
 use std::time::Duration;
 
-use kid::{Input, Options, Parser};
+use kid::{Input, Lexicon, Model, Options, Parser};
 
 use crate::batch::{Slot, kid_batch, kid_given_target, tokenized};
 use crate::borrow::{self, kid_string};
@@ -19,7 +19,20 @@ pub const KID_NO_DEADLINE: u64 = u64::MAX;
 #[derive(Clone, Default)]
 pub struct kid_options {
     options: Options,
+    lexicon: Lexicon,
+    events: bool,
+    min_element_score: Option<f32>,
     syntax: bool,
+}
+
+impl kid_options {
+    fn parser(&self, model: &Model) -> Result<kid_parser> {
+        let mut parser = model.parser(self.options.clone())?;
+        parser.set_lexicon(self.lexicon);
+        parser.set_events(self.events);
+        parser.set_min_element_score(self.min_element_score)?;
+        Ok(kid_parser { parser: parser.into(), syntax: self.syntax })
+    }
 }
 
 /// Parses with one model, and owns the buffers for it.
@@ -69,6 +82,32 @@ pub extern "C" fn kid_options_set_min_score(options: Option<&mut kid_options>, m
     set(options, |chosen| chosen.options.min_score = min_score)
 }
 
+/// Gives elements a threshold of their own, from 0 to 1, in place of `kid_options_set_min_score`'s.
+#[unsafe(no_mangle)]
+pub extern "C" fn kid_options_set_min_element_score(options: Option<&mut kid_options>, min_score: f32) -> kid_status {
+    set(options, |chosen| chosen.min_element_score = Some(min_score))
+}
+
+/// Sets whether to keep only the frames of things that happen or are done: verbs, and nouns such as "attack".
+#[unsafe(no_mangle)]
+pub extern "C" fn kid_options_set_events(options: Option<&mut kid_options>, events: bool) -> kid_status {
+    set(options, |chosen| chosen.events = events)
+}
+
+/// Sets which words and senses are known: "extended", the default, or "framenet" for FrameNet's own alone.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kid_options_set_lexicon(
+    options: Option<&mut kid_options>,
+    lexicon: *const c_char,
+    error: Option<&mut *mut kid_error>,
+) -> kid_status {
+    guard(error, || {
+        // SAFETY: the caller follows the header's rules.
+        required(options, "options")?.lexicon = unsafe { borrow::setting(lexicon, "lexicon") }?.parse()?;
+        Ok(())
+    })
+}
+
 /// Sets whether `kid_result_json` has lemmas, tags, heads and token offsets. `kid_result_token` always does.
 #[unsafe(no_mangle)]
 pub extern "C" fn kid_options_set_syntax(options: Option<&mut kid_options>, syntax: bool) -> kid_status {
@@ -105,8 +144,7 @@ pub extern "C" fn kid_parser_new(
     error: Option<&mut *mut kid_error>,
 ) -> kid_status {
     create(parser, "parser", error, || {
-        let kid_options { options, syntax } = options.cloned().unwrap_or_default();
-        Ok(kid_parser { parser: required(model, "model")?.model.parser(options)?.into(), syntax })
+        options.unwrap_or(&kid_options::default()).parser(&required(model, "model")?.model)
     })
 }
 

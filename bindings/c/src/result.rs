@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 
-use kid::Sentence;
+use kid::{Frame, Sentence};
 
 use crate::batch::Slot;
 use crate::borrow::kid_string;
+use crate::event_table::Cells;
 use crate::status::{fill, kid_error, kid_error_message, kid_error_status, kid_status};
 
 /// The `head` of a token that is its sentence's root.
@@ -21,6 +22,8 @@ pub struct kid_result {
     sentences: Vec<Sentence>,
     syntax: bool,
     json: OnceLock<CString>,
+    /// For each sentence, its rows of the events table.
+    event_cells: OnceLock<Vec<Vec<Cells>>>,
 }
 
 /// What became of one input record.
@@ -135,7 +138,20 @@ impl kid_result {
             (slot, first..sentences.len())
         };
         let records = slots.iter().cloned().map(place).collect();
-        Self { records, sentences, syntax, json: OnceLock::new() }
+        Self { records, sentences, syntax, json: OnceLock::new(), event_cells: OnceLock::new() }
+    }
+
+    pub(crate) fn sentence(&self, sentence: usize) -> Option<&Sentence> {
+        self.sentences.get(sentence)
+    }
+
+    pub(crate) fn frame(&self, sentence: usize, frame: usize) -> Option<&Frame> {
+        self.sentence(sentence)?.frames.get(frame)
+    }
+
+    pub(crate) fn event_cells(&self, sentence: usize, frame: usize) -> Option<&Cells> {
+        let rows_of = |sentence: &Sentence| sentence.event_rows().map(Cells::from).collect();
+        self.event_cells.get_or_init(|| self.sentences.iter().map(rows_of).collect()).get(sentence)?.get(frame)
     }
 
     fn json_lines(&self) -> CString {
@@ -243,8 +259,7 @@ pub extern "C" fn kid_result_frame(
     out: Option<&mut kid_frame>,
 ) -> kid_status {
     fill(out, || {
-        let kid::Frame { name, lu, score, target, elements, .. } =
-            result?.sentences.get(sentence)?.frames.get(frame)?;
+        let Frame { name, lu, score, target, elements, .. } = result?.frame(sentence, frame)?;
         let target = kid_target {
             text: (&target.text).into(),
             start: target.start,
@@ -254,6 +269,17 @@ pub extern "C" fn kid_result_frame(
         };
         Some(kid_frame { name: name.into(), lu: lu.into(), score: *score, target, element_count: elements.len() })
     })
+}
+
+/// Reads whether FrameNet itself lists a frame's lexical unit in that frame.
+#[unsafe(no_mangle)]
+pub extern "C" fn kid_result_frame_listed(
+    result: Option<&kid_result>,
+    sentence: usize,
+    frame: usize,
+    out: Option<&mut bool>,
+) -> kid_status {
+    fill(out, || Some(result?.frame(sentence, frame)?.listed))
 }
 
 /// Reads an element of a frame. Elements go from left to right, and never overlap.
@@ -266,7 +292,7 @@ pub extern "C" fn kid_result_element(
     out: Option<&mut kid_element>,
 ) -> kid_status {
     fill(out, || {
-        let element = result?.sentences.get(sentence)?.frames.get(frame)?.elements.get(element)?;
+        let element = result?.frame(sentence, frame)?.elements.get(element)?;
         Some(kid_element {
             name: (&element.name).into(),
             core: element.core,

@@ -19,11 +19,21 @@ void print_fields(const kid::Sentence &s) {
     for (const kid::Token &t : s.tokens) line(t.text, t.start, t.end, t.lemma, t.pos, t.head ? long(*t.head) : -1);
     for (const kid::Frame &f : s.frames) {
         line(f.name, f.lu, bits(f.score), f.target.text, f.target.start, f.target.end);
+        line(int(f.listed), int(f.event), to_string(f.status));
+        if (f.reported) line(f.reported->cue);
+        if (f.reported && f.reported->speaker) {
+            const kid::Speaker &who = *f.reported->speaker;
+            line(who.span_start, who.span_end, who.text, who.start, who.end);
+        }
         for (std::size_t token : f.target.tokens) line(token);
         for (const kid::Element &e : f.elements) {
             line(e.name, e.core ? "true" : "false", bits(e.score), e.span_start, e.span_end, e.head);
-            line(e.text, e.start, e.end);
+            line(e.text, e.start, e.end, e.macrorole ? to_string(*e.macrorole) : "");
         }
+    }
+    for (const kid::EventRow &r : s.event_rows()) {
+        line(r.sentence, r.frame, r.lu, r.target, r.score, to_string(r.status), r.reported_by, r.actor, r.undergoer);
+        line(r.time, r.place, r.other_roles, r.target_start, r.target_end, r.offset, r.text);
     }
 }
 
@@ -41,6 +51,9 @@ int main(int count, char **arguments) {
         if (flag == "--threads") options.threads = std::stoul(arguments[++at]);
         if (flag == "--only") options.only.push_back(arguments[++at]);
         if (flag == "--min-score") options.min_score = std::stof(arguments[++at]);
+        if (flag == "--min-element-score") options.min_element_score = std::stof(arguments[++at]);
+        if (flag == "--lexicon") options.lexicon = arguments[++at];
+        if (flag == "--events") options.events = true;
         if (flag == "--syntax") options.syntax = true;
     }
     kid::Parser parser(weights.empty() ? kid::Model::bundled(opening) : kid::Model::open(weights, opening), options);

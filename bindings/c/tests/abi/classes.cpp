@@ -53,6 +53,22 @@ void an_empty_list_of_targets_is_not_the_same_as_none() {
     assert(!parser.parse_tokens(words)[0].frames.empty() && parser.parse_tokens(words, {})[0].frames.empty());
 }
 
+void code_that_names_only_the_first_fields_still_compiles(const kid::Model &model) {
+    kid::Options options{1, {}, 0, false};
+    auto &[threads, only, min_score, syntax] = options;
+    threads = 2;
+    assert(options.threads == 2 && only.empty() && min_score == 0 && !syntax);
+
+    const kid::Result result = kid::Parser(model, options).parse_tokens({"He", "got", "it"}, {{{1}, "", "Getting"}});
+    const auto [name, lu, score, target, elements] = result[0].frames[0];
+    assert(name == "Getting" && target.text == "got" && elements.size() == result[0].frames[0].elements.size());
+
+    const kid::Element element{"Theme", true, 1, 2, 3, 2, "it", 7, 9};
+    auto [role, core, chance, first, last, head, text, start, end] = kid::Element(element);
+    text.remove_prefix(1);
+    assert(role == "Theme" && core && last == 3 && text == "t" && end == 9);
+}
+
 void failures_are_thrown_with_their_status(const std::string &path, kid::Parser parser) {
     assert(status_of([] { kid::Model::open("no such file"); }) == KID_BAD_MODEL);
     assert(status_of([&] { kid::Model::open(path + '\0' + "more"); }) == KID_BAD_ARGUMENT);
@@ -81,6 +97,7 @@ int main(int count, char **arguments) {
     parser.warm_up(4, 20);
     a_range_outlives_all_that_it_came_from(path);
     tokens_come_in_any_container_with_or_without_targets(parser);
+    code_that_names_only_the_first_fields_still_compiles(model);
     if (count > 2) an_empty_list_of_targets_is_not_the_same_as_none();
     failures_are_thrown_with_their_status(path, std::move(parser));
 }

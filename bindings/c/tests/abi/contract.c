@@ -61,6 +61,8 @@ static void null_pointers_give_a_status(kid_model *model, kid_parser *parser) {
     FAILS(kid_parser_warm_up(NULL, 1, 1, &error), KID_BAD_ARGUMENT, "`parser`");
     FAILS(kid_options_add_only(NULL, "Motion", &error), KID_BAD_ARGUMENT, "`options`");
     FAILS(kid_options_add_only(options, NULL, &error), KID_BAD_ARGUMENT, "`frame`");
+    FAILS(kid_options_set_lexicon(NULL, "framenet", &error), KID_BAD_ARGUMENT, "`options`");
+    FAILS(kid_options_set_lexicon(options, NULL, &error), KID_BAD_ARGUMENT, "`lexicon`");
     FAILS(kid_model_options_set_device(NULL, "cpu", &error), KID_BAD_ARGUMENT, "`options`");
     FAILS(kid_model_options_set_device(opening, NULL, &error), KID_BAD_ARGUMENT, "`device`");
     FAILS(kid_model_options_set_precision(opening, NULL, &error), KID_BAD_ARGUMENT, "`precision`");
@@ -69,6 +71,8 @@ static void null_pointers_give_a_status(kid_model *model, kid_parser *parser) {
     assert(kid_parse(NULL, NULL, 1, NULL, NULL) == KID_BAD_ARGUMENT);
     assert(kid_options_set_threads(NULL, 1) == KID_BAD_ARGUMENT);
     assert(kid_options_set_min_score(NULL, 1) == KID_BAD_ARGUMENT);
+    assert(kid_options_set_min_element_score(NULL, 1) == KID_BAD_ARGUMENT);
+    assert(kid_options_set_events(NULL, true) == KID_BAD_ARGUMENT);
     assert(kid_options_set_syntax(NULL, true) == KID_BAD_ARGUMENT);
     assert(kid_parser_set_deadline(NULL, 1) == KID_BAD_ARGUMENT);
     assert(kid_model_info(NULL, &info) == KID_BAD_ARGUMENT && kid_model_info(model, NULL) == KID_BAD_ARGUMENT);
@@ -98,6 +102,10 @@ static void bad_options_and_models_are_told_apart(const char *path, kid_model *m
     FAILS(kid_model_options_set_precision(opening, "\xff", &error), KID_BAD_OPTIONS, "UTF-8");
     assert(kid_model_options_set_device(opening, "cuda:999", NULL) == KID_OK);
     FAILS(kid_model_open_with(path, opening, &other, &error), KID_DEVICE_UNAVAILABLE, "");
+    FAILS(kid_options_set_lexicon(options, "wordnet", &error), KID_BAD_OPTIONS, "wordnet");
+    assert(kid_options_set_min_element_score(options, 2) == KID_OK);
+    FAILS(kid_parser_new(model, options, &parser, &error), KID_BAD_OPTIONS, "element score");
+    assert(kid_options_set_min_element_score(options, 1) == KID_OK);
     assert(kid_options_add_only(options, "Geting", NULL) == KID_OK);
     FAILS(kid_parser_new(model, options, &parser, &error), KID_BAD_OPTIONS, "Getting");
     assert(other == NULL && parser == NULL);
@@ -137,6 +145,11 @@ static void a_bad_record_keeps_its_place_and_indices_are_checked(kid_parser *par
     kid_token token;
     kid_frame frame;
     kid_element element;
+    kid_frame_status status;
+    kid_reported reported;
+    kid_macrorole macrorole;
+    kid_event_row row;
+    bool flag;
 
     assert(!kid_batch_add_text(batch, TEXT, strlen(TEXT), NULL) && !kid_batch_add_text(batch, "\xff", 1, NULL));
     assert(!kid_batch_add_text(batch, " ", 1, NULL) && !kid_batch_add_tokens(batch, WORDS, 3, &target, 1, NULL));
@@ -151,6 +164,11 @@ static void a_bad_record_keeps_its_place_and_indices_are_checked(kid_parser *par
     assert(!kid_result_sentence(result, 2, &sentence) && sentence.record == 3 && sentence.frame_count == 1);
     assert(equals(sentence.text, "He received it"));
     assert(!kid_result_frame(result, 2, 0, &frame) && equals(frame.name, "Getting") && frame.target.tokens[0] == 1);
+    assert(!kid_result_frame_status(result, 2, 0, &status) && status == KID_STATED);
+    assert(!kid_result_frame_reported(result, 2, 0, &reported) && !reported.is_reported && !reported.has_speaker);
+    assert(reported.speaker.text.data && equals(reported.speaker.text, ""));
+    assert(!kid_result_event_row(result, 2, 0, &row) && equals(row.frame, "Getting") && row.target_start == 3);
+    assert(row.reported_by.data && equals(row.reported_by, ""));
 
     assert(kid_result_record(result, 4, &record) == KID_BAD_ARGUMENT);
     assert(kid_result_sentence(result, 3, &sentence) == KID_BAD_ARGUMENT);
@@ -159,6 +177,13 @@ static void a_bad_record_keeps_its_place_and_indices_are_checked(kid_parser *par
     assert(kid_result_frame(result, 2, 1, &frame) == KID_BAD_ARGUMENT);
     assert(kid_result_element(result, 2, 0, frame.element_count, &element) == KID_BAD_ARGUMENT);
     assert(kid_result_element(NULL, 0, 0, 0, &element) == KID_BAD_ARGUMENT);
+    assert(kid_result_frame_listed(result, 2, 1, &flag) == KID_BAD_ARGUMENT);
+    assert(kid_result_frame_event(result, 3, 0, &flag) == KID_BAD_ARGUMENT);
+    assert(kid_result_frame_status(NULL, 2, 0, &status) == KID_BAD_ARGUMENT);
+    assert(kid_result_frame_reported(result, 2, 0, NULL) == KID_BAD_ARGUMENT);
+    assert(kid_result_element_macrorole(result, 2, 0, frame.element_count, &macrorole) == KID_BAD_ARGUMENT);
+    assert(kid_result_event_row(result, 2, 1, &row) == KID_BAD_ARGUMENT);
+    assert(kid_result_event_row(NULL, 2, 0, &row) == KID_BAD_ARGUMENT);
     assert(kid_result_sentence(result, 0, NULL) == KID_BAD_ARGUMENT);
     kid_result_free(result);
 }

@@ -10,9 +10,10 @@ use std::fs;
 use std::process::Command;
 
 use host::{command_line, compile, scratch, source, succeed};
-use kid::{Device, Model, ModelOptions, Options};
+use kid::{Device, Macrorole, Model, ModelOptions, Options};
 
 const SMALL_MODEL: &str = "tests/models/v1-target-layer-1.safetensors";
+const EXTENDED_MODEL: &str = "tests/models/v2-extended.safetensors";
 /// Each is `tests/models/v1-NAME.safetensors`.
 const OTHER_MODELS: &[&str] = &["bert", "segrnn-none", "segrnn-dependency", "segrnn-constituency"];
 const RECORDS: &str = "bindings/testdata/records.jsonl";
@@ -57,13 +58,20 @@ fn json_is_the_command_lines_and_accessors_are_rusts() {
     for flags in [
         &["--device", "cpu"][..],
         &["--precision", "f32", "--syntax", "--threads", "3", "--min-score", "0.3", "--frames", &frames],
+        &["--device", "cpu", "--lexicon", "framenet", "--events", "--min-score", "0.2", "--min-element-score", "0.9"],
+        &["--device", "cpu", "--lexicon", "framenet", "--weights", &path(EXTENDED_MODEL)],
         &["--device", "reference", "--only", "Getting+", "--weights", &path(SMALL_MODEL)],
     ] {
         let wanted = command_line(&[&[path(RECORDS).as_str()], flags].concat());
         assert!(wanted.contains("\"elements\"") && wanted.contains("\"error\""), "{wanted}");
         assert_eq!(answer("json", flags), wanted, "{flags:?}");
     }
-    assert_eq!(answer("fields", &["--device", "cpu"]), fields_in_rust());
+
+    let fields = fields_in_rust();
+    for value in ["|negated|", "|unrealised|", "|actor|", "|undergoer|", "|Zoë's aunt|0|"] {
+        assert!(fields.contains(value), "no record has {value}");
+    }
+    assert_eq!(answer("fields", &["--device", "cpu"]), fields);
 }
 
 #[test]
@@ -95,11 +103,24 @@ fn fields_in_rust() -> String {
             }
             for f in &s.frames {
                 line(&[&f.name, &f.lu, &f.score.to_bits(), &f.target.text, &f.target.start, &f.target.end]);
+                line(&[&u8::from(f.listed), &u8::from(f.event), &f.status]);
+                if let Some(reported) = &f.reported {
+                    line(&[&reported.cue]);
+                    if let Some(who) = &reported.speaker {
+                        line(&[&who.span.start, &who.span.end, &who.text, &who.start, &who.end]);
+                    }
+                }
                 f.target.tokens.iter().for_each(|token| line(&[token]));
                 for e in &f.elements {
                     line(&[&e.name, &e.core, &e.score.to_bits(), &e.span.start, &e.span.end, &e.head]);
-                    line(&[&e.text, &e.start, &e.end]);
+                    line(&[&e.text, &e.start, &e.end, &e.macrorole.map_or("", Macrorole::name)]);
                 }
+            }
+            for r in s.event_rows() {
+                let cells = [r.actor, r.undergoer, r.time, r.place, r.other_roles].map(Option::unwrap_or_default);
+                let ([actor, undergoer, time, place, others], by) = (&cells, r.reported_by.unwrap_or_default());
+                line(&[&r.sentence, &r.frame, &r.lu, &r.target, &r.score, &r.status, &by, actor, undergoer]);
+                line(&[time, place, others, &r.target_start, &r.target_end, &r.offset, &r.text]);
             }
         }
     }

@@ -6,9 +6,20 @@
 'Receiving'
 """
 
-from kid._document import Document, Element, Frame, Sentence, Target, to_pandas
+from kid._document import Document, Element, Frame, Reported, Sentence, Speaker, Target, events_table, to_pandas
 from kid._native import VERSION as _VERSION
 from kid._parser import Parser
 
-__all__ = ["Document", "Element", "Frame", "Parser", "Sentence", "Target", "to_pandas"]
+__all__ = [
+    "Document",
+    "Element",
+    "Frame",
+    "Parser",
+    "Reported",
+    "Sentence",
+    "Speaker",
+    "Target",
+    "events_table",
+    "to_pandas",
+]
 __version__: str = _VERSION

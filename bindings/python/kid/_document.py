@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from dataclasses import MISSING, dataclass, field, fields
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from kid import _native, _table
 
@@ -14,6 +14,17 @@ if TYPE_CHECKING:
 
 _MOST_DRAWN = 50
 """A notebook draws no more sentences than this, so that showing a whole book does not freeze it."""
+
+Status: TypeAlias = Literal["stated", "negated", "unrealised"]
+Macrorole: TypeAlias = Literal["actor", "undergoer"]
+
+
+def _unpickle(self: Any, state: tuple[dict[str, Any] | None, dict[str, Any]]) -> None:
+    """Gives its default to each field that a pickle from an earlier release lacks."""
+    of_subclass, own = state
+    defaults = {each.name: each.default for each in fields(self) if each.default is not MISSING}
+    for name, value in (defaults | own | (of_subclass or {})).items():
+        setattr(self, name, value)
 
 
 @dataclass(slots=True)
@@ -32,12 +43,17 @@ class Element:
     start: int
     end: int
     text: str
+    macrorole: Macrorole | None = None
+    """The actor is the one who does, causes or experiences it, and the undergoer is what is acted on."""
+
+    __setstate__ = _unpickle
 
     def to_dict(self) -> dict[str, Any]:
         """Its part of the JSON record."""
         return {
             "name": self.name,
             "core": self.core,
+            "macrorole": self.macrorole,
             "score": self.score,
             "span": list(self.span),
             "head": self.head,
@@ -62,6 +78,35 @@ class Target:
 
 
 @dataclass(slots=True)
+class Speaker:
+    """The phrase that names who says or believes something."""
+
+    span: tuple[int, int]
+    """The index of its first token, and the one after its last."""
+    start: int
+    end: int
+    text: str
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its part of the JSON record."""
+        return {"span": list(self.span), "start": self.start, "end": self.end, "text": self.text}
+
+
+@dataclass(slots=True)
+class Reported:
+    """In whose words or thoughts a frame stands."""
+
+    cue: int
+    """The index of the word of saying or believing."""
+    speaker: Speaker | None
+    """None if the sentence does not name them."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its part of the JSON record."""
+        return {"cue": self.cue, "speaker": self.speaker and self.speaker.to_dict()}
+
+
+@dataclass(slots=True)
 class Frame:
     """A situation that a target evokes, with those who take part in it."""
 
@@ -73,11 +118,30 @@ class Frame:
     target: Target
     elements: list[Element]
     """From left to right. They never overlap."""
+    listed: bool = True
+    """Whether FrameNet itself lists this unit in this frame."""
+    event: bool = False
+    """Whether it is something that happens or is done: a verb, or a noun such as "attack"."""
+    status: Status = "stated"
+    """How the sentence presents it. That is the sentence's claim, and says nothing of the truth."""
+    reported: Reported | None = None
+    """The nearest saying or believing in whose content it stands."""
+
+    __setstate__ = _unpickle
 
     def to_dict(self) -> dict[str, Any]:
         """Its part of the JSON record."""
-        target, elements = self.target.to_dict(), [element.to_dict() for element in self.elements]
-        return {"name": self.name, "lu": self.lu, "score": self.score, "target": target, "elements": elements}
+        return {
+            "name": self.name,
+            "lu": self.lu,
+            "listed": self.listed,
+            "score": self.score,
+            "event": self.event,
+            "status": self.status,
+            "reported": self.reported and self.reported.to_dict(),
+            "target": self.target.to_dict(),
+            "elements": [element.to_dict() for element in self.elements],
+        }
 
 
 @dataclass(slots=True)
@@ -123,6 +187,10 @@ class Document(list[Sentence]):
         """The same as `kid.to_pandas(self)`."""
         return to_pandas(self, wide=wide)
 
+    def events_table(self) -> pd.DataFrame:
+        """The same as `kid.events_table(self)`."""
+        return events_table(self)
+
     def _repr_html_(self) -> str:
         note = f"<p>The first {_MOST_DRAWN} of {len(self)} sentences.</p>" if len(self) > _MOST_DRAWN else ""
         return _native.html(self[:_MOST_DRAWN]) + note
@@ -134,8 +202,19 @@ def to_pandas(results: Iterable[Sentence | Iterable[Sentence]], *, wide: bool = 
     It has the columns of the command line's CSV: a row for each element, and one for a frame that has none. With
     `wide`, it has a row for each frame, and a column for each role, where a role's several phrases are joined by " | ".
     """
-    sentences = (each for result in results for each in ([result] if isinstance(result, Sentence) else result))
-    return _table.wide(sentences) if wide else _table.long(sentences)
+    return _table.wide(_sentences(results)) if wide else _table.long(_sentences(results))
+
+
+def events_table(results: Iterable[Sentence | Iterable[Sentence]]) -> pd.DataFrame:
+    """Makes the command line's `--format events` of what `parse` or `parse_many` gave.
+
+    It has a row for each frame, with its status, its speaker, and its actor, undergoer, time and place.
+    """
+    return _table.events(_sentences(results))
+
+
+def _sentences(results: Iterable[Sentence | Iterable[Sentence]]) -> Iterator[Sentence]:
+    return (each for result in results for each in ([result] if isinstance(result, Sentence) else result))
 
 
 def read_lines(lines: bytes, record_id: Any) -> Document:
@@ -144,12 +223,24 @@ def read_lines(lines: bytes, record_id: Any) -> Document:
 
 
 def _sentence(record: dict[str, Any], record_id: Any) -> Sentence:
-    record["frames"] = [_frame(frame) for frame in record["frames"]]
+    record["frames"] = [read_frame(frame) for frame in record["frames"]]
     record["offsets"] = [(start, end) for start, end in record["offsets"]]
     return Sentence(id=record_id, **record)
 
 
-def _frame(record: dict[str, Any]) -> Frame:
-    record["target"] = Target(**record["target"])
-    record["elements"] = [Element(**element | {"span": tuple(element["span"])}) for element in record["elements"]]
-    return Frame(**record)
+def read_frame(record: dict[str, Any]) -> Frame:
+    """Reads what `Frame.to_dict` gives, and leaves it as it is."""
+    parts: dict[str, Any] = {
+        "target": Target(**record["target"]),
+        "elements": [Element(**_with_span(element)) for element in record["elements"]],
+        "reported": record["reported"] and _reported(**record["reported"]),
+    }
+    return Frame(**record | parts)
+
+
+def _reported(cue: int, speaker: dict[str, Any] | None) -> Reported:
+    return Reported(cue, None if speaker is None else Speaker(**_with_span(speaker)))
+
+
+def _with_span(phrase: dict[str, Any]) -> dict[str, Any]:
+    return phrase | {"span": tuple(phrase["span"])}

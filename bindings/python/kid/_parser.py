@@ -30,6 +30,9 @@ class Settings:
     threads: int | None
     only: tuple[str, ...]
     min_score: float
+    lexicon: str = "extended"
+    events: bool = False
+    min_element_score: float | None = None
 
 
 class Parser:
@@ -48,6 +51,9 @@ class Parser:
             Face cache, into which they are downloaded on first use.
         only: Keep only these frames, and only sentences that have one. "Killing+" adds those that inherit from it.
         min_score: Drop frames and elements that score less.
+        min_element_score: The threshold for elements, in place of `min_score`.
+        lexicon: Which words and senses are known: "extended", or "framenet" for FrameNet's own alone.
+        events: Keep only the frames of things that happen or are done: verbs, and nouns such as "attack".
 
     Raises:
         OSError: A file cannot be read.
@@ -66,13 +72,24 @@ class Parser:
         bert: str | os.PathLike[str] | None = None,
         only: str | Iterable[str] | None = None,
         min_score: float | None = None,
+        min_element_score: float | None = None,
+        lexicon: str = "extended",
+        events: bool = False,
     ) -> None:
         if threads is not None and operator.index(threads) < 0:
             raise ValueError(f"threads cannot be negative; found {threads}")
-        names = tuple(only.split(",") if isinstance(only, str) else () if only is None else only)
-        score = 0.0 if min_score is None else min_score
         self._settings = Settings(
-            _existing(weights), device, precision, _existing(frames), _existing(bert), threads, names, score
+            weights=_existing(weights),
+            device=device,
+            precision=precision,
+            frames=_existing(frames),
+            bert=_existing(bert),
+            threads=threads,
+            only=tuple(only.split(",") if isinstance(only, str) else () if only is None else only),
+            min_score=0.0 if min_score is None else min_score,
+            lexicon=lexicon,
+            events=events,
+            min_element_score=min_element_score,
         )
         self._engine = _native.Engine(self._settings)
         self._frames_digest = _digest(self._settings.frames)

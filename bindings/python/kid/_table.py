@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
+
+from kid import _native
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,6 +32,25 @@ _ELEMENT_COLUMNS = {
     "start": "Int64",
     "end": "Int64",
 }
+EVENT_COLUMNS = {
+    "sentence": "int64",
+    "frame": None,
+    "lu": None,
+    "target": None,
+    "score": "float64",
+    "status": None,
+    "reported_by": None,
+    "actor": None,
+    "undergoer": None,
+    "time": None,
+    "place": None,
+    "other_roles": None,
+    "target_start": "int64",
+    "target_end": "int64",
+    "offset": "int64",
+    "text": None,
+}
+"""The columns of the events table after `id`. Those without a type hold text."""
 
 
 def long(sentences: Iterable[Sentence]) -> pd.DataFrame:
@@ -58,6 +80,18 @@ def wide(sentences: Iterable[Sentence]) -> pd.DataFrame:
     names = [f"{role}_element" if role in columns else role for role in roles]
     cells = [(*row, *map(each.get, roles)) for row, each in zip(rows, phrases, strict=True)]
     return _table(cells, columns | dict.fromkeys(names))
+
+
+def events(sentences: Iterable[Sentence]) -> pd.DataFrame:
+    """A row for each frame, with the same columns whatever the frame calls its roles."""
+    rows = [(each.id, *(row[name] for name in EVENT_COLUMNS)) for each in sentences for row in event_rows(each)]
+    return _table(rows, {"id": None} | EVENT_COLUMNS)
+
+
+def event_rows(sentence: Sentence) -> list[dict[str, Any]]:
+    """A sentence's rows of the events table, without the id."""
+    rows: list[dict[str, Any]] = json.loads(_native.event_rows(sentence))
+    return rows
 
 
 def _frames(sentences: Iterable[Sentence]) -> Iterator[tuple[Sentence, Frame, tuple[Any, ...]]]:

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use kid::{Input, Model, ModelOptions, Options, Parser, Progress, Sentence};
+use kid::{Input, Lexicon, Model, ModelOptions, Options, Parser, Progress, Sentence};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
@@ -22,6 +22,41 @@ struct Settings {
     threads: Option<usize>,
     only: Vec<String>,
     min_score: f32,
+    lexicon: String,
+    events: bool,
+    min_element_score: Option<f32>,
+}
+
+/// Makes parsers that all behave alike.
+struct Parsers {
+    model: Model,
+    options: Options,
+    lexicon: Lexicon,
+    events: bool,
+    min_element_score: Option<f32>,
+}
+
+impl Parsers {
+    fn open(settings: Settings, progress: Progress) -> kid::Result<Self> {
+        let Settings { frames, bert, only, min_score, events, min_element_score, .. } = settings;
+        let (device, precision) = (settings.device.parse()?, settings.precision.parse()?);
+        let lexicon = settings.lexicon.parse()?;
+        let opening = ModelOptions { device, precision, frames, bert, progress: Some(progress) };
+        let model = match settings.weights {
+            Some(path) => Model::open_with(path, opening),
+            None => Model::bundled_with(opening),
+        }?;
+        let options = Options { threads: settings.threads.unwrap_or(0), only, min_score, ..Options::default() };
+        Ok(Self { model, options, lexicon, events, min_element_score })
+    }
+
+    fn make(&self) -> kid::Result<Parser> {
+        let mut parser = self.model.parser(self.options.clone())?;
+        parser.set_lexicon(self.lexicon);
+        parser.set_events(self.events);
+        parser.set_min_element_score(self.min_element_score)?;
+        Ok(parser)
+    }
 }
 
 /// A record's JSON Lines, or the message that says why it is bad.
@@ -33,8 +68,7 @@ enum Answer {
 
 #[pyclass(frozen, module = "kid._native")]
 pub struct Engine {
-    model: Model,
-    options: Options,
+    parsers: Parsers,
     /// A call takes one, or makes one if there is none. The lock is held only together with the GIL, as is a fork, so
     /// a child never inherits it locked.
     idle: Mutex<Vec<Parser>>,
@@ -46,31 +80,23 @@ impl Engine {
     fn new(py: Python<'_>, settings: Settings) -> PyResult<Self> {
         let signals = Arc::new(Signals::new());
         let engine = released(py, || {
-            let Settings { weights, device, precision, frames, bert, threads, only, min_score } = settings;
-            let progress = Some(interruptible_bar(Arc::clone(&signals)));
-            let opening =
-                ModelOptions { device: device.parse()?, precision: precision.parse()?, frames, bert, progress };
-            let model = match weights {
-                Some(path) => Model::open_with(path, opening),
-                None => Model::bundled_with(opening),
-            }?;
-            let options = Options { threads: threads.unwrap_or(0), only, min_score, ..Options::default() };
-            let idle = Mutex::new(vec![model.parser(options.clone())?]);
-            Ok(Self { model, options, idle })
+            let parsers = Parsers::open(settings, interruptible_bar(Arc::clone(&signals)))?;
+            let idle = Mutex::new(vec![parsers.make()?]);
+            Ok(Self { parsers, idle })
         });
         signals.finish(py).and(engine)
     }
 
     /// The model's info, as JSON.
     fn info(&self) -> PyResult<String> {
-        serde_json::to_string(self.model.info()).map_err(|error| PyRuntimeError::new_err(error.to_string()))
+        serde_json::to_string(self.parsers.model.info()).map_err(|error| PyRuntimeError::new_err(error.to_string()))
     }
 
     /// Parses records together. Each is a string, and whether that is a JSON record rather than running text.
     fn parse(&self, py: Python<'_>, records: Vec<(String, bool)>) -> PyResult<Vec<Answer>> {
         let (idle, signals) = (self.idle(py).pop(), Signals::new());
         let outcome = released(py, || {
-            let mut parser = idle.map_or_else(|| self.model.parser(self.options.clone()), Ok)?;
+            let mut parser = idle.map_or_else(|| self.parsers.make(), Ok)?;
             Ok((answers(&mut parser, records, &signals)?, parser))
         });
         signals.finish(py)?;

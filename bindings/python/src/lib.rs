@@ -1,7 +1,9 @@
 //! `kid._native`: strings go in, and the command line's JSON Lines come out. The Python package gives them types.
 
 mod engine;
+mod events;
 mod figure;
+mod sentences;
 mod signals;
 
 use std::ffi::OsString;
@@ -16,7 +18,7 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{engine::Engine, figure::html, main};
+    use super::{engine::Engine, events::event_rows, figure::html, main};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

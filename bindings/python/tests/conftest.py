@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import os
 import re
@@ -18,6 +20,7 @@ class Files:
     frames = ROOT / "examples/frames.json"
     small_model = ROOT / "tests/models/v1-target-layer-1.safetensors"
     other_model = ROOT / "tests/models/v1-target-layer-0.safetensors"
+    extended_model = ROOT / "tests/models/v2-extended.safetensors"
     bert = ROOT / "tests/models/tiny-bert"
     installed_command = Path(sys.executable).with_name("kid-infer")
 
@@ -43,6 +46,22 @@ def command_line():
         return read(done.stdout)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def assert_events(command_line):
+    """Holds a table to `--format events`, whose cells are text, after an apostrophe where they look like a formula."""
+
+    def cell(value):
+        text = "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+        return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+
+    def check(columns, rows, *arguments):
+        header, *wanted = csv.reader(command_line(*arguments, "--format", "events", read=io.StringIO))
+        assert wanted and list(columns) == header
+        assert [[cell(value) for value in row] for row in rows] == wanted
+
+    return check
 
 
 @pytest.fixture(scope="session")

@@ -36,6 +36,10 @@ def shared_answer(files, parser, command_line, *flags):
         ({}, []),
         ({"precision": "f32", "min_score": 0.3, "threads": 3}, ["--precision", "f32", "--min-score", "0.3"]),
         ({"only": ["Getting+", "Ghosting"]}, ["--only", "Getting+,Ghosting"]),
+        (
+            {"lexicon": "framenet", "events": True, "min_score": 0.2, "min_element_score": 0.9},
+            ["--lexicon", "framenet", "--events", "--min-score", "0.2", "--min-element-score", "0.9"],
+        ),
     ],
 )
 def test_records_give_the_command_lines_answer(files, command_line, options, flags):
@@ -49,6 +53,14 @@ def test_the_other_architectures_give_the_command_lines_answer(files, command_li
     weights = files.root / f"tests/models/v1-{model}.safetensors"
     parser = pickle.loads(pickle.dumps(kid.Parser(weights, device="cpu", bert=files.bert)))
     assert '"elements"' in shared_answer(files, parser, command_line, "--weights", weights, "--bert", files.bert)
+
+
+def test_the_lexicon_may_be_chosen_and_is_pickled(files, command_line):
+    def answer(lexicon):
+        parser = pickle.loads(pickle.dumps(kid.Parser(files.extended_model, device="cpu", lexicon=lexicon)))
+        return shared_answer(files, parser, command_line, "--weights", files.extended_model, "--lexicon", lexicon)
+
+    assert "surge.v" in answer("extended") and "surge.v" not in answer("framenet")
 
 
 def test_text_gives_the_command_lines_answer(parser, command_line):
@@ -129,6 +141,8 @@ def test_parse_many_refuses_what_would_iterate_wrongly(parser, one):
         ({"only": "Motion,Geting"}, ValueError, "Getting"),
         ({"threads": -1}, ValueError, "threads"),
         ({"min_score": 2}, ValueError, "score"),
+        ({"min_element_score": -1}, ValueError, "element score"),
+        ({"lexicon": "wordnet"}, ValueError, "extended or framenet"),
         ({"min_score": "high"}, TypeError, "min_score"),
     ],
 )

@@ -63,4 +63,5 @@ def most_telling(products: Tensor, count: int) -> Tensor:
 
 def estimator(products: Tensor, kept: Tensor) -> Tensor:
     """All units × the kept ones: the least-squares estimate of each from those."""
-    return (products[:, kept] @ torch.linalg.pinv(products[kept][:, kept], hermitian=True)).float()
+    inverse: Tensor = torch.linalg.pinv(products[kept][:, kept], hermitian=True)
+    return (products[:, kept] @ inverse).float()

@@ -18,7 +18,7 @@ from kid_train.narrowing import narrowed
 from kid_train.senses import labels
 
 LEXICON = "get.v Getting:5 Motion:3 -:2\nobtain.v Getting\nreceive.v Receiving\ngo.v Motion\nmap.n Text:5 -:5\n"
-PHASES = {"tagging": 1, "review": 1, "teacher": 12, "student": 12, "segrnn": 8}
+PHASES = {"tagging": 1, "teacher": 12, "student": 12, "segrnn": 8}
 
 
 def written():

@@ -12,10 +12,10 @@ class Text:
     framenet: int = 7000
     masc: int = 28_000
     reviews: int = 8000
-    speeches: int = 6000
-    semcor: int = 24_000
-    wordnet: int = 24_000
-    exemplars: int = 54_000
+    speeches: int = 4000
+    semcor: int = 8000
+    wordnet: int = 6000
+    exemplars: int = 16_000
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,6 @@ class Recipe:
     seed: int = 1
     tagged_sentences: int = 30_000
     tagging: Phase = Phase(epochs=1, batch=1500, rate=5e-4, dropout=0.05, decay_from=0.1)
-    review: Phase = Phase(epochs=1, batch=256, rate=9e-4, dropout=0.12, final_rate=0.4, open_frame_weight=0.1)
     teacher: Phase = Phase(epochs=2, batch=200, rate=5e-4, dropout=0.15, decay_from=0.2, open_frame_weight=0.1)
     teacher_replay: int = 5000  # exemplars in each epoch
     text: Text = field(default_factory=Text)

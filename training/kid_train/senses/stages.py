@@ -106,7 +106,7 @@ class Stages(Material):
 
     @cached_property
     def teacher(self) -> Path:
-        """KID (BERT), trained further on FrameNet and the labelled senses: with many exemplars, then with few."""
+        """KID (BERT), trained further on FrameNet and the labelled senses."""
         recipe = self.recipe
 
         def make(path: Path) -> None:
@@ -119,12 +119,11 @@ class Stages(Material):
             ]
             lines = parts[0] + parts[1]
             examples = self.contexts().attach(lines, self.examples(model, lines))
-            kid_training.fit(model.kid, lambda _: examples, recipe.review, recipe.seed, path.with_suffix(".review.pt"))
             epoch = with_sample(examples[: len(parts[0])], examples[len(parts[0]) :], recipe.teacher_replay)
             self.fit(model, epoch, recipe.teacher, path)
 
         inputs = [self.inputs.start / "kid-bert.safetensors", self.front_end, *self.files()]
-        settings = [asdict(recipe.text), asdict(recipe.review), asdict(recipe.teacher), recipe.teacher_replay]
+        settings = [asdict(recipe.text), asdict(recipe.teacher), recipe.teacher_replay]
         return self.stage("teacher.safetensors", [*inputs, *settings], make)
 
     @cached_property

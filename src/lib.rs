@@ -56,7 +56,8 @@ pub use document::{Element, Frame, Macrorole, Reported, Sentence, Speaker, Statu
 pub use error::{Error, Result};
 pub use events::EventRow;
 pub use formats::json;
-pub use formats::write::html::fragment as html_fragment;
+pub use formats::write::Glossary;
+pub use formats::write::html::{fragment as html_fragment, fragment_with as html_fragment_with};
 pub use input::{GivenTarget, Input, MAX_SENTENCE_TOKENS, MAX_TARGETS_TIMES_TOKENS, Tokenized};
 pub use options::{Device, Lexicon, ModelOptions, Options, Precision};
 pub use parser::{Info, Model, Parser};

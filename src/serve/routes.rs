@@ -17,8 +17,7 @@ use super::query::Query;
 use super::queue::ParseRequest;
 use super::socket::Socket;
 use super::{Server, body, metrics};
-use crate::formats::write::Format;
-use crate::formats::write::html::{FIGURE_STYLE, PAGE_STYLE};
+use crate::formats::write::{Format, html};
 
 type ResponseBody = Either<Full<Bytes>, AnswerBody>;
 type Response = hyper::Response<ResponseBody>;
@@ -37,7 +36,7 @@ const ROUTES: &[(&str, &str)] = &[
 ];
 
 static PAGE: LazyLock<String> =
-    LazyLock::new(|| include_str!("page.html").replace("/* style */", &[PAGE_STYLE, FIGURE_STYLE].concat()));
+    LazyLock::new(|| html::page(include_str!("page.html")).replace("/* page.js */", include_str!("page.js")));
 static OPENAPI: LazyLock<String> =
     LazyLock::new(|| include_str!("openapi.json").replace("$VERSION", env!("CARGO_PKG_VERSION")));
 

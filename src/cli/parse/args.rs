@@ -119,6 +119,16 @@ impl SelectionArgs {
         Options { threads, only, min_score: self.min_score.unwrap_or_default(), ..Options::default() }
     }
 
+    /// The options that leave out sentences, as they would be typed. The others do so only together with `--only`.
+    pub fn narrowing(&self) -> String {
+        if self.only.is_empty() {
+            return String::new();
+        }
+        let events = if self.events { " --events" } else { "" };
+        let score = self.min_score.map(|score| format!(" --min-score {score}")).unwrap_or_default();
+        format!("--only {}{events}{score}", self.only.join(","))
+    }
+
     /// A parser for one thread.
     pub fn parser(&self, model: &Model) -> crate::Result<Parser> {
         let mut parser = model.parser(self.options(1))?;

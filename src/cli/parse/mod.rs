@@ -93,6 +93,7 @@ fn writer(args: &Args, format: Format, inputs: &Inputs, destination: &Destinatio
         files: inputs.are_several(),
         keep: args.input.settings().columns.keep,
         glossary: if explains { Glossary::new(model.ontology()) } else { Glossary::default() },
+        selection: args.selection.narrowing(),
     }
 }
 

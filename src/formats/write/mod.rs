@@ -6,6 +6,7 @@
 mod conll;
 mod csv;
 mod events;
+mod glossary;
 pub mod html;
 mod jsonl;
 mod pretty;
@@ -21,11 +22,10 @@ use std::ops::Range;
 use std::path::Path;
 use std::str::FromStr;
 
-use foldhash::HashMap;
 use serde_json::value::RawValue;
 
-use crate::framenet::Ontology;
 use crate::{Error, Frame, Result, Sentence};
+pub use glossary::Glossary;
 pub use terminal::{Terminal, harmless};
 
 /// An output format.
@@ -117,8 +117,10 @@ pub struct Writer {
     pub files: bool,
     /// The names of the kept columns.
     pub keep: Vec<String>,
-    /// What `pretty` and `html` say that each frame means.
+    /// What `pretty` and `html` say that each frame means, and `html` each role.
     pub glossary: Glossary,
+    /// The options that leave out sentences, as they would be typed. An empty `html` page names them as its reason.
+    pub selection: String,
 }
 
 impl Writer {
@@ -171,34 +173,20 @@ impl Writer {
         }
     }
 
-    /// Appends a line that says why a record is bad. Only `jsonl` has room for one.
+    /// Appends a line that says why a record is bad. Only `jsonl` and `html` have room for one.
     pub fn error(&self, out: &mut Vec<u8>, record: &RecordInfo, message: &str) {
-        if self.format == Format::Jsonl {
-            in_memory(jsonl::error(out, self, record, message));
+        match self.format {
+            Format::Jsonl => in_memory(jsonl::error(out, self, record, message)),
+            Format::Html => in_memory(html::error(out, self, record, message)),
+            _ => {}
         }
     }
 
     /// Appends what comes after the last record.
     pub fn footer(&self, out: &mut Vec<u8>) {
         if self.format == Format::Html {
-            html::footer(out);
+            in_memory(html::footer(out, self));
         }
-    }
-}
-
-/// The frames' definitions, for readers who do not know FrameNet. The default has none.
-#[derive(Debug, Clone, Default)]
-pub struct Glossary(HashMap<String, String>);
-
-impl Glossary {
-    /// The definitions of an ontology's frames.
-    pub fn new(ontology: &Ontology) -> Self {
-        let defined = ontology.frames().iter().filter(|frame| !frame.definition.is_empty());
-        Self(defined.map(|frame| (frame.name.clone(), frame.definition.clone())).collect())
-    }
-
-    fn get(&self, frame: &str) -> Option<&str> {
-        self.0.get(frame).map(String::as_str)
     }
 }
 

@@ -63,7 +63,7 @@ fn frame(out: &mut Vec<u8>, writer: &Writer, sentence: &Sentence, frame: &Frame,
         write!(out, "  {}", paint(writer, ITALIC, format_args!("reported{}", by.unwrap_or_default())))?;
     }
     writeln!(out)?;
-    if let Some(definition) = writer.glossary.get(&frame.name) {
+    if let Some(definition) = writer.glossary.frame(&frame.name) {
         let stem = paint(writer, colour, if frame.elements.is_empty() { "└" } else { "│" });
         writeln!(out, "  {stem} {}", paint(writer, DIM, harmless(&shortened(definition))))?;
     }

@@ -51,11 +51,20 @@ fn refusal() -> Sentence {
     )
 }
 
-fn raw(json: &str) -> Box<RawValue> {
+/// A glossary of one frame, with each element's name and definition.
+pub(super) fn glossary(frame: &str, definition: &str, elements: &[(&str, &str)]) -> Glossary {
+    let element =
+        |(name, definition): &(&str, &str)| json!({"name": name, "definition": definition, "core_type": "Core"});
+    let elements: Vec<_> = elements.iter().map(element).collect();
+    let frame = json!({"name": frame, "definition": definition, "elements": elements, "units": []});
+    Glossary::new(&serde_json::from_value(json!({"frames": [frame], "relations": []})).unwrap())
+}
+
+pub(super) fn raw(json: &str) -> Box<RawValue> {
     RawValue::from_string(json.to_owned()).unwrap()
 }
 
-fn render(writer: &Writer, record: &RecordInfo, sentences: &[Sentence]) -> String {
+pub(super) fn render(writer: &Writer, record: &RecordInfo, sentences: &[Sentence]) -> String {
     let mut out = Vec::new();
     writer.header(&mut out);
     writer.record(&mut out, record, sentences);
@@ -63,7 +72,7 @@ fn render(writer: &Writer, record: &RecordInfo, sentences: &[Sentence]) -> Strin
     String::from_utf8(out).unwrap()
 }
 
-fn writer(format: Format) -> Writer {
+pub(super) fn writer(format: Format) -> Writer {
     Writer { format, ..Writer::default() }
 }
 
@@ -245,7 +254,7 @@ fn conll_tokens_cannot_add_columns_or_rows() {
 
 #[test]
 fn pretty_lists_each_frame_under_its_sentence() {
-    let glossary = Glossary([("Gift".to_owned(), "Something that is given.".to_owned())].into_iter().collect());
+    let glossary = glossary("Gift", "Something that is given.", &[]);
     let expected = "Zoë turned the 🎁 down\n\n  turned … down → Refusing  99%\n  ├ Speaker  Zoë\n  └ Offer    the 🎁\n\n  \
                     🎁 → Gift  99%\n  └ Something that is given.\n\n";
     assert_eq!(render(&Writer { glossary, ..writer(Format::Pretty) }, &RecordInfo::default(), &[refusal()]), expected);
@@ -257,23 +266,6 @@ fn pretty_passes_no_control_character_to_the_terminal() {
     let parse = sentence("\x1b]0;x\x07 \u{9b}\r\u{202e}", &[("Go", &[0], &[("Who", 1..2)])]);
     let text = render(&writer(Format::Pretty), &RecordInfo { id: Some(&id), ..RecordInfo::default() }, &[parse]);
     assert!(!text.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'), "{text:?}");
-}
-
-#[test]
-fn html_keeps_the_users_text_as_text() {
-    let (id, markup) = (raw(r#""<img>""#), "\"><img>&");
-    let parse = sentence(&format!("{markup} {markup}"), &[(markup, &[0], &[(markup, 1..2)])]);
-    let page = render(&writer(Format::Html), &RecordInfo { id: Some(&id), ..RecordInfo::default() }, &[parse]);
-    assert!(!page.contains("<img") && page.contains("data-frame=\"&quot;&gt;&lt;img&gt;&amp;\""));
-}
-
-#[test]
-fn html_breaks_a_long_sentence_and_loses_no_word() {
-    let page = html::fragment(&[sentence(&["word"; 100].join(" "), &[("Go", &[50], &[("Who", 0..100)])])]);
-    let lines = page.matches("class=\"kid-line\"").count();
-    assert!(lines > 1);
-    assert_eq!(page.matches("class=\"kid-word\"").count(), 100);
-    assert_eq!(page.matches(">Who</span>").count(), lines);
 }
 
 #[test]

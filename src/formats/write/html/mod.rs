@@ -1,105 +1,82 @@
-//! `html`: one self-contained page. A sentence is drawn twice, as a figure and as a list, and the style sheet shows
-//! the one that fits the width.
+//! `html`: one self-contained page with a figure for each sentence. The server's page and notebooks show the same figure.
+//!
+//! A figure needs no script. In a page, though, its frames stand inside `<noscript>`, which a browser that runs scripts
+//! skips as plain text, and `figure.js` draws them once they come near the window. So a long page opens quickly, and
+//! all its sentences can still be searched.
 
-mod layout;
+mod figure;
+#[cfg(test)]
+mod tests;
 
-use std::fmt;
+use std::fmt::{self, Write as _};
 use std::io::{self, Write};
-use std::ops::Range;
 
-use super::{Format, RecordInfo, Writer, harmless, origin, phrase, target_words};
-use crate::{Frame, Sentence};
-use layout::{Line, Mark};
+use super::{Glossary, RecordInfo, Writer, harmless, in_memory, origin};
+use crate::Sentence;
 
-/// The style of the drawn sentences. It touches nothing outside the class `kid`.
-pub const FIGURE_STYLE: &str = include_str!("figure.css");
-/// The style of the page around them.
-pub const PAGE_STYLE: &str = include_str!("page.css");
+/// It touches nothing outside the class `kid`.
+const FIGURE_STYLE: &str = include_str!("figure.css");
 
-/// The hues that a sentence's frames take in turn, in OKLCH degrees.
-const HUES: [u16; 7] = [255, 30, 150, 310, 75, 200, 355];
-
-/// The sentences with their style, to be put inside another page, such as a notebook.
+/// The sentences with their style and no script, to be put inside another page, such as a notebook.
 pub fn fragment(sentences: &[Sentence]) -> String {
+    fragment_with(sentences, &Glossary::default())
+}
+
+/// [`html_fragment`](crate::html_fragment), with the definitions of the frames and their roles.
+pub fn fragment_with(sentences: &[Sentence], glossary: &Glossary) -> String {
     let mut out = format!("<style>{FIGURE_STYLE}</style>\n").into_bytes();
-    Writer { format: Format::Html, ..Writer::default() }.record(&mut out, &RecordInfo::default(), sentences);
+    for sentence in sentences {
+        in_memory(figure::write(&mut out, sentence, glossary, "", figure::Frames::AtOnce));
+    }
     String::from_utf8_lossy(&out).into_owned()
 }
 
-pub(super) fn header(out: &mut Vec<u8>) {
-    out.extend(include_str!("head.html").replace("/* style */", &[PAGE_STYLE, FIGURE_STYLE].concat()).as_bytes());
+/// Fills a page's template with what every page of figures has.
+pub(crate) fn page(template: &str) -> String {
+    template
+        .replace("/* style */", &[include_str!("page.css"), FIGURE_STYLE].concat())
+        .replace("/* figure.js */", include_str!("figure.js"))
+        .replace("<!-- legend -->", include_str!("legend.html"))
 }
 
-pub(super) fn footer(out: &mut Vec<u8>) {
-    out.extend(concat!("</main>\n<script>\n", include_str!("filter.js"), "</script>\n</body>\n</html>\n").as_bytes());
+pub(super) fn header(out: &mut Vec<u8>) {
+    out.extend(page(include_str!("report.html")).as_bytes());
+}
+
+/// A writer does not know what it has written, so the style sheet hides the reason for an empty page after any figure.
+pub(super) fn footer(out: &mut Vec<u8>, writer: &Writer) -> io::Result<()> {
+    write!(out, r#"<p id="empty">There is nothing to show, because "#)?;
+    match writer.selection.as_str() {
+        "" => write!(out, "the input has no text.")?,
+        flags => write!(out, "no sentence of the input has a frame that <code>{}</code> keeps.", Escaped(flags))?,
+    }
+    writeln!(out, "</p>\n</main>\n<script>\n{}</script>\n</body>\n</html>", include_str!("report.js"))
 }
 
 pub(super) fn sentence(out: &mut Vec<u8>, writer: &Writer, record: &RecordInfo, sentence: &Sentence) -> io::Result<()> {
-    write!(out, r#"<section class="kid">"#)?;
-    let origin = origin(writer, record);
-    if !origin.is_empty() {
-        write!(out, r#"<p class="kid-origin">{}</p>"#, Escaped(&origin))?;
-    }
-    write!(out, r#"<div class="kid-figure" aria-hidden="true">"#)?;
-    for line in layout::lines(sentence) {
-        figure_line(out, writer, sentence, &line)?;
-    }
-    write!(out, r#"</div><div class="kid-list"><p dir="auto">{}</p>"#, Escaped(&sentence.text))?;
-    for (index, frame) in sentence.frames.iter().enumerate() {
-        open_frame(out, "dl", frame, index)?;
-        entry(out, "kid-target", &frame.name, &target_words(sentence, frame))?;
-        frame.elements.iter().try_for_each(|element| entry(out, "kid-role", &element.name, &element.text))?;
-        write!(out, "</dl>")?;
-    }
-    writeln!(out, "</div></section>")
+    figure::write(out, sentence, &writer.glossary, &origin(writer, record), figure::Frames::WhenNear)
 }
 
-/// A grid with a column per token: the words, and below them a row per lane. Grid lines count from 1.
-fn figure_line(out: &mut Vec<u8>, writer: &Writer, sentence: &Sentence, line: &Line) -> io::Result<()> {
-    let area = |lane: usize, tokens: &Range<usize>| {
-        format!("grid-area:{}/{}/auto/span {}", lane + 2, tokens.start - line.tokens.start + 1, tokens.len())
-    };
-    write!(out, r#"<div class="kid-line">"#)?;
-    for token in line.tokens.clone() {
-        write!(out, r#"<span class="kid-word">{}</span>"#, Escaped(phrase(sentence, token..token + 1)))?;
-    }
-    for group in &line.groups {
-        let frame = &sentence.frames[group.frame];
-        open_frame(out, "div", frame, group.frame)?;
-        write!(out, r#"<span class="kid-link" style="{}"></span>"#, area(group.lane, &group.link))?;
-        for Mark { tokens, element, below } in &group.marks {
-            let (class, label, score, note) = match element {
-                Some(element) => ("kid-role", &element.name, element.score, frame.name.as_str()),
-                None => ("kid-target", &frame.name, frame.score, writer.glossary.get(&frame.name).unwrap_or(&frame.lu)),
-            };
-            let (label, area) = (Escaped(label), area(group.lane + usize::from(*below), tokens));
-            let title = format!("{label} ({:.0}%)&#10;{}", score * 100.0, Escaped(note));
-            write!(out, r#"<span class="{class}" style="{area}" title="{title}">{label}</span>"#)?;
-        }
-        write!(out, "</div>")?;
-    }
-    write!(out, "</div>")
+pub(super) fn error(out: &mut Vec<u8>, writer: &Writer, record: &RecordInfo, message: &str) -> io::Result<()> {
+    write!(out, r#"<section class="kid kid-error">"#)?;
+    figure::write_origin(out, &origin(writer, record))?;
+    writeln!(out, "<p>This text could not be parsed: {}</p></section>", Escaped(message))
 }
 
-fn open_frame(out: &mut Vec<u8>, tag: &str, frame: &Frame, index: usize) -> io::Result<()> {
-    write!(out, r#"<{tag} data-frame="{}" style="--hue:{}">"#, Escaped(&frame.name), HUES[index % HUES.len()])
-}
-
-fn entry(out: &mut Vec<u8>, class: &str, label: &str, text: &str) -> io::Result<()> {
-    write!(out, r#"<div><dt class="{class}">{}</dt><dd dir="auto">{}</dd></div>"#, Escaped(label), Escaped(text))
-}
-
-/// Text that stays text, in an element or in a quoted attribute.
+/// Text that stays text, on one line, in an element or in a quoted attribute.
 struct Escaped<'a>(&'a str);
 
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        harmless(self.0).chars().try_for_each(|c| match c {
+        self.0.replace("\r\n", " ").chars().try_for_each(|c| match c {
             '&' => out.write_str("&amp;"),
             '<' => out.write_str("&lt;"),
             '>' => out.write_str("&gt;"),
             '"' => out.write_str("&quot;"),
-            _ => fmt::Write::write_char(out, c),
+            ' '..='~' => out.write_char(c),
+            // Right-to-left text needs its embeddings and isolates, and in a page they end with their paragraph.
+            '\u{202a}'..='\u{202c}' | '\u{2066}'..='\u{2069}' => write!(out, "&#{};", u32::from(c)),
+            _ => out.write_str(&harmless(c.encode_utf8(&mut [0; 4]))),
         })
     }
 }

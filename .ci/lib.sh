@@ -61,6 +61,23 @@ need_framenet() {
     [ -d "$framenet" ] || micromamba create -y -q -p "$cache/nltk" --no-deps -c conda-forge nltk_data
 }
 
+# Sets `target` to 64-bit ARM Linux, and provides a Rust, a C compiler and an emulator for it.
+need_arm() {
+    target=aarch64-unknown-linux-gnu
+    need qemu-aarch64 qemu-user
+    need aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu
+    export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
+    [ -e $QEMU_LD_PREFIX/lib/crt1.o ] || apt-get install -y -qq libc6-dev-arm64-cross
+    if [ ! -d "$(rustc --print target-libdir --target $target)" ] && ! rustup target add $target; then
+        local tools=$CARGO_TARGET_DIR/tools/rust-arm version
+        version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+        [ -x "$tools/bin/cargo" ] ||
+            micromamba create -y -q -p "$tools" -c conda-forge "rust=$version" "rust-std-$target=$version" ||
+            fail "this check needs Rust's standard library for $target, from rustup or micromamba"
+        PATH=$tools/bin:$PATH
+    fi
+}
+
 # keeps_its_accuracy [MODEL]: the model file, or else the bundled model, must score on dev what its card says.
 keeps_its_accuracy() {
     need_framenet

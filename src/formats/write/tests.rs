@@ -104,13 +104,20 @@ fn jsonl_echoes_ids_exactly_and_keeps_a_record_on_one_line() {
 }
 
 #[test]
-fn only_jsonl_writes_errors() {
+fn only_jsonl_and_html_write_errors() {
     let id = raw("7");
     for format in Format::ALL {
         let mut out = Vec::new();
         writer(format).error(&mut out, &RecordInfo { id: Some(&id), ..RecordInfo::default() }, "no text");
-        let expected = if format == Format::Jsonl { "{\"id\":7,\"error\":\"no text\"}\n" } else { "" };
-        assert_eq!(out, expected.as_bytes());
+        let expected = match format {
+            Format::Jsonl => "{\"id\":7,\"error\":\"no text\"}\n",
+            Format::Html => concat!(
+                r#"<section class="kid kid-error"><p class="kid-origin">7</p>"#,
+                "<p>This text could not be parsed: no text</p></section>\n"
+            ),
+            _ => "",
+        };
+        assert_eq!(String::from_utf8(out).unwrap(), expected);
     }
 }
 

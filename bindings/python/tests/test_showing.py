@@ -41,9 +41,9 @@ def test_an_empty_table_has_its_columns(parser, wide):
 
 def test_a_notebook_draws_what_the_command_line_does(parser, command_line):
     def figures(html):
-        return re.findall(r'<div class="kid-figure".*?</section>', re.sub(r' title="[^"]*"', "", html))
+        return re.findall(r'<p class="kid-text".*?</section>', re.sub("</?noscript>", "", html))
 
-    text = "Zoë 😀 received <script>alert(1)</script>. She sold it."
+    text = "Zoë 😀 received <script>alert(1)</script>. She did not sell it, he said."
     document = parser.parse(text)
     wanted = figures(command_line("--text", text, "--format", "html", read=str))
     assert wanted and figures(document._repr_html_()) == wanted

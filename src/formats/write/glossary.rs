@@ -2,14 +2,14 @@
 
 use foldhash::HashMap;
 
-use crate::framenet::Ontology;
+use crate::framenet::{FrameEntry, Ontology};
 
 /// The definitions of frames and their roles, for readers who do not know FrameNet. The default has none.
 #[derive(Debug, Clone, Default)]
 pub struct Glossary(HashMap<String, Definitions>);
 
 /// An empty definition is a missing one.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 struct Definitions {
     frame: String,
     elements: HashMap<String, String>,
@@ -18,23 +18,13 @@ struct Definitions {
 impl Glossary {
     /// The definitions that an ontology has.
     pub fn new(ontology: &Ontology) -> Self {
-        let mut glossary = Self::default();
-        glossary.add(ontology);
-        glossary
-    }
-
-    /// Adds another ontology's definitions, which replace those of the same names.
-    pub fn add(&mut self, ontology: &Ontology) {
-        for frame in ontology.frames() {
-            let known = self.0.entry(frame.name.clone()).or_default();
-            if !frame.definition.is_empty() {
-                known.frame.clone_from(&frame.definition);
-            }
-            for element in frame.elements.iter().filter(|element| !element.definition.is_empty()) {
-                // FrameNet's shorthand for "frame element" means nothing to such a reader.
-                known.elements.insert(element.name.clone(), element.definition.replace("This FE ", "This role "));
-            }
-        }
+        let definitions = |frame: &FrameEntry| {
+            // FrameNet's shorthand for "frame element" means nothing to such a reader.
+            let plain = |text: &str| text.replace("This FE ", "This role ");
+            let elements = frame.elements.iter().map(|element| (element.name.clone(), plain(&element.definition)));
+            Definitions { frame: frame.definition.clone(), elements: elements.collect() }
+        };
+        Self(ontology.frames().iter().map(|frame| (frame.name.clone(), definitions(frame))).collect())
     }
 
     pub(super) fn frame(&self, name: &str) -> Option<&str> {
@@ -42,6 +32,6 @@ impl Glossary {
     }
 
     pub(super) fn element(&self, frame: &str, name: &str) -> Option<&str> {
-        self.0.get(frame)?.elements.get(name).map(String::as_str)
+        self.0.get(frame)?.elements.get(name).map(String::as_str).filter(|definition| !definition.is_empty())
     }
 }

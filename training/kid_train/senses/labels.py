@@ -48,6 +48,10 @@ def written(path: Path) -> Iterator[Record]:
         yield {"id": f"written/{number}", "tokens": tokens, "labels": {tuple(at): [name] for at, name in marks}}
 
 
+def is_written(line: Record) -> bool:
+    return str(line.get("id")).startswith("written/")
+
+
 def proposed(engine: Engine, model: Path, lexicon: Path, lines: Sequence[Record]) -> list[Record]:
     """The lines, each with the `proposals` of an extended lexicon."""
 

@@ -29,7 +29,9 @@ class Material:
     recipe: Recipe
 
     def files(self) -> list[Path]:
-        return [self.inputs.lexicon, *sorted(self.inputs.data.glob("*.txt")), *self.inputs.withheld]
+        """What `text` and its labels are made from."""
+        data = (self.inputs.data / name for name in ("sentences.txt", "uses-dev.txt", "uses.txt"))
+        return [self.inputs.lexicon, *data, *self.inputs.withheld]
 
     @cached_property
     def pools(self) -> dict[str, list[Record]]:

@@ -23,7 +23,7 @@ def run(stages: Stages, out: Path) -> Record:
     """Returns each model's scores on dev. The first is to be bundled, and the others borrow from it."""
     bundled = out / "kid.safetensors"
     return {
-        "kid": finish(stages, stages.student, bundled, None),
+        "kid": finish(stages, stages.drilled, bundled, None),
         "kid-bert": finish(stages, stages.teacher, out / "kid-bert.safetensors", bundled),
         "segrnn": finish(stages, stages.segrnn, out / "segrnn.safetensors", bundled),
     }

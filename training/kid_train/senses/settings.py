@@ -29,5 +29,7 @@ class Recipe:
     target_hidden: int = 96
     student: Phase = Phase(epochs=2, batch=400, rate=1.2e-3, dropout=0.1, decay_from=0.2, open_frame_weight=0.1)
     student_replay: int = 12_000
+    drilling: Phase = Phase(epochs=5, batch=400, rate=9e-4, dropout=0.1, decay_from=0.3, open_frame_weight=0.1)
+    drilling_replay: int = 5000  # other sentences in each epoch
     segrnn: Phase = Phase(epochs=1, batch=160, rate=1.5e-3, dropout=0.1, decay_from=0.1, open_frame_weight=0.1)
     segrnn_replay: int = 4000

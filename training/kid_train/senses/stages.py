@@ -129,15 +129,13 @@ class Stages(Material):
     @cached_property
     def taught(self) -> Path:
         """The text, with the teacher's frames."""
+        return self.stage("taught.jsonl", [self.teacher], lambda path: self.teach(self.text, path))
 
-        def make(path: Path) -> None:
-            model, chance = model_file.load(self.teacher), random.Random(self.recipe.seed)
-            assert model.kid is not None
-            lines = with_frames(teaching.questions(line, chance) for line in self.proposed(self.text))
-            contexts = self.contexts().read(lines)
-            write_records(path, teaching.answers(model.kid, lines, self.examples(model, lines), contexts))
-
-        return self.stage("taught.jsonl", [self.teacher], make)
+    @cached_property
+    def drills(self) -> Path:
+        """A short sentence for each sense of the ambiguous words, with the teacher's elements and other frames."""
+        file = self.inputs.data / "drills.txt"
+        return self.stage("drills.jsonl", [self.teacher, file], lambda path: self.teach([*labels.written(file)], path))
 
     @cached_property
     def student(self) -> Path:
@@ -160,6 +158,24 @@ class Stages(Material):
         return self.stage("student.safetensors", [self.inputs.start / "kid.safetensors", *inputs], make)
 
     @cached_property
+    def drilled(self) -> Path:
+        """The student, trained further on the written sentences, whose rare senses its other lessons drown."""
+        recipe = self.recipe
+
+        def make(path: Path) -> None:
+            model, lessons = model_file.load(self.student), self.lessons(read_records(self.taught))
+            drills = [*read_records(self.drills), *filter(labels.is_written, lessons)]
+            lessons = [line for line in lessons if not labels.is_written(line)]
+            best, count = list(filter(self.is_best, lessons)), round(recipe.drilling_replay * recipe.drilling.epochs)
+            others = [*best, *random.Random(recipe.seed).sample(lessons, min(len(lessons), count // 3))]
+            examples = self.examples(model, drills + others + self.replay(count / 3))
+            epoch = with_sample(examples[: len(drills)], examples[len(drills) :], recipe.drilling_replay)
+            self.fit(model, epoch, recipe.drilling, path)
+
+        inputs = [self.student, self.drills, asdict(recipe.drilling), recipe.drilling_replay]
+        return self.stage("drilled.safetensors", inputs, make)
+
+    @cached_property
     def segrnn(self) -> Path:
         """The starting SegRNN, trained further on the best of the student's lessons."""
         start, recipe = self.inputs.start / "segrnn.safetensors", self.recipe
@@ -178,6 +194,13 @@ class Stages(Material):
             model_file.save(model, path)
 
         return self.stage("segrnn.safetensors", [start, self.taught, asdict(recipe.segrnn), recipe.segrnn_replay], make)
+
+    def teach(self, text: Sequence[Record], path: Path) -> None:
+        model, chance = model_file.load(self.teacher), random.Random(self.recipe.seed)
+        assert model.kid is not None
+        lines = with_frames(teaching.questions(line, chance) for line in self.proposed(text))
+        contexts = self.contexts().read(lines)
+        write_records(path, teaching.answers(model.kid, lines, self.examples(model, lines), contexts))
 
     def fit(self, model: Model, epoch: kid_training.Epoch, phase: Phase, path: Path) -> None:
         assert model.kid is not None

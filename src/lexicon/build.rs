@@ -47,9 +47,13 @@ impl LexiconTable {
         }
     }
 
-    /// Adds one of the user's units. It starts level with the most usual sense of its word.
+    /// Adds one of the user's units. It displaces its word's model-labelled senses, and starts level with the most
+    /// usual of the others.
     pub fn add_users(&mut self, unit: &LexicalUnit, frame: FrameId) {
         let entry = self.entry_for_unit(unit);
+        let mut kept = self.entry(entry).senses.to_vec();
+        kept.retain(|sense| sense.is_listed || sense.is_users);
+        self.entries[entry as usize].senses = self.senses.add(kept);
         let others = self.entry(entry).senses.iter();
         let prior = others.clone().map(|sense| sense.prior).fold(0.0, f32::max);
         let points = others.map(|sense| sense.points).fold(1, u16::max);
@@ -82,7 +86,8 @@ impl LexiconTable {
     pub fn teach(&self, lemmatizer: &mut Lemmatizer) {
         lemmatizer.set_lexicon_words(self.entries().filter_map(|entry| {
             let (words, pos) = entry.key.rsplit_once('.')?;
-            Some((pos, if pos == "v" { words.split(' ').next()? } else { words.rsplit(' ').next()? }))
+            let word = if pos == "v" { words.split(' ').next()? } else { words.rsplit(' ').next()? };
+            Some((pos, word, entry.is_in_framenet()))
         }));
     }
 

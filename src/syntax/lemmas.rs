@@ -16,8 +16,8 @@ pub struct Lemmatizer {
     lemmas: TextPool,
     /// The dictionary's words, folded.
     known: NameMap<()>,
-    /// The lexicon's words, folded.
-    in_lexicon: NameMap<()>,
+    /// The lexicon's words, folded, and whether each is FrameNet's or the user's, rather than only model-labelled.
+    in_lexicon: NameMap<bool>,
 }
 
 impl Lemmatizer {
@@ -30,9 +30,11 @@ impl Lemmatizer {
         Self { irregular, lemmas, known, in_lexicon: NameMap::default() }
     }
 
-    /// Makes the lexicon's words, each a class and a folded word, possible results of the rules.
-    pub fn set_lexicon_words<'a>(&mut self, words: impl Iterator<Item = (&'a str, &'a str)>) {
-        self.in_lexicon = words.map(|(class, word)| (name![class, " ", word], ())).collect();
+    /// Makes the lexicon's words possible results of the rules. Each is a class, a folded word, and whether it is listed.
+    pub fn set_lexicon_words<'a>(&mut self, words: impl Iterator<Item = (&'a str, &'a str, bool)>) {
+        let (listed, others): (Vec<_>, Vec<_>) = words.partition(|&(_, _, is_listed)| is_listed);
+        let listed_last = others.into_iter().chain(listed);
+        self.in_lexicon = listed_last.map(|(class, word, is_listed)| (name![class, " ", word], is_listed)).collect();
     }
 
     /// The lemma of a lower-case word.
@@ -47,8 +49,8 @@ impl Lemmatizer {
             _ => return word.into(),
         };
         let id = |lemma: &str| name![class, " ", &*fold(lemma)];
-        let in_lexicon = |lemma: &str| self.in_lexicon.get(id(lemma)).is_some();
-        let is_known = |lemma: &str| self.known.get(id(lemma)).is_some() || in_lexicon(lemma);
+        let standing = |lemma: &str| self.in_lexicon.get(id(lemma));
+        let is_known = |lemma: &str| self.known.get(id(lemma)).is_some() || standing(lemma).is_some();
         let mut stems = stems(word, class);
         if let Some(lemma) = self.irregular.get(name![class, " ", word]).map(|lemma| &self.lemmas[lemma]) {
             // The table has rare words for some regular forms: "instal" for "installed", "syrinx" for "syringes".
@@ -58,7 +60,7 @@ impl Lemmatizer {
                 "n" => lemma != word && !lemma.ends_with('f') && !lemma.ends_with("is"),
                 _ => false,
             };
-            let regular = stems.into_iter().find(|stem| is_doubtful && in_lexicon(stem) && !in_lexicon(lemma));
+            let regular = stems.into_iter().find(|stem| is_doubtful && standing(stem) > standing(lemma));
             return regular.map_or(lemma.into(), Cow::Owned);
         }
         match stems.iter().position(|stem| is_known(stem)) {
@@ -132,7 +134,7 @@ mod tests {
         let verbs = "hop hope sing singe visit try die add stop agree see realize travel use find found box install";
         let nouns = "bus house city movie news church leave";
         let words = verbs.split(' ').map(|verb| ("v", verb)).chain(nouns.split(' ').map(|noun| ("n", noun)));
-        lemmatizer.set_lexicon_words(words);
+        lemmatizer.set_lexicon_words(words.map(|(class, word)| (class, word, true)));
         let cases = "went VBD go, found VBD find, found VB found, hoped VBD hope, hopping VBG hop, singing VBG sing, \
             visited VBN visit, tried VBD try, tries VBZ try, died VBD die, dies VBZ die, added VBD add, \
             agreed VBD agree, seeing VBG see, realised VBD realise, travelled VBD travel, used VBN use, \

@@ -1,6 +1,7 @@
 //! A model file may use the bundled model's word vectors and front end.
 
 use super::model_file::{Metadata, Tensors, assert_refused, edited_from};
+use super::version_2::sign;
 
 /// Released files hold these two values, so the bundled model must keep them for ever.
 const VECTORS: &str = "09ea35afec11942a8c280c56cbe39386c64a90bf6a4500753781a32a3af3aa6d";
@@ -15,6 +16,7 @@ fn borrower(own: &[&str], edit: impl FnOnce(&mut Tensors, &mut Metadata)) -> Vec
         metadata.remove("tagger_layers");
         metadata.extend([("borrowed_vectors".into(), VECTORS.into()), ("borrowed_front_end".into(), TAGS.into())]);
         edit(tensors, metadata);
+        sign(tensors, metadata);
     })
 }
 
@@ -33,7 +35,7 @@ fn a_build_without_the_bundled_model_names_the_feature() {
 mod with_the_bundled_model {
     use std::borrow::Cow;
 
-    use kid::{Model, Options, Sentence};
+    use kid::{Lexicon, Model, Options, Sentence};
 
     use super::super::on_cpu;
     use super::{assert_refused, borrower};
@@ -52,7 +54,9 @@ mod with_the_bundled_model {
     #[test]
     fn a_files_own_part_wins_and_must_be_whole() {
         let bytes = borrower(&["targets"], |tensors, _| tensors.get_mut("targets.weights").unwrap().2.fill(0));
-        assert_eq!(parse(&Model::from_bytes(&bytes, on_cpu()).unwrap())[0].frames, []);
+        let mut parser = Model::from_bytes(&bytes, on_cpu()).unwrap().parser(Options::default()).unwrap();
+        parser.set_lexicon(Lexicon::FrameNet);
+        assert_eq!(parser.parse("She gave the children two books.").unwrap()[0].frames, []);
         assert_refused(&borrower(&["targets.names"], |_, _| ()), "\"targets.weights\" is missing");
         assert_refused(&borrower(&["tagger"], |_, _| ()), "tagger_layers");
     }

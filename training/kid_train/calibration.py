@@ -8,7 +8,6 @@ import torch
 from . import logistic
 from .engine import Engine
 from .files import Record, read_records
-from .fkg import NO_FRAME
 
 
 def fit(engine: Engine, uncalibrated: Path, dev: Path) -> list[float]:
@@ -20,7 +19,7 @@ def fit(engine: Engine, uncalibrated: Path, dev: Path) -> list[float]:
 
 
 def fit_extended(engine: Engine, uncalibrated: Path, dev: Path, uses: list[Record]) -> list[float]:
-    """The same for targets that compete with "no frame", and then the least score that such a frame needs.
+    """The same for targets that compete with "no frame".
 
     Frames are judged by `uses`, running text whose every such target has `labels`. Only FrameNet's dev has elements.
     """
@@ -37,10 +36,7 @@ def fit_extended(engine: Engine, uncalibrated: Path, dev: Path, uses: list[Recor
         for gold in line["frames"]
         if gold["target"]["tokens"] == frame["target"]["tokens"] and frame["lu"].endswith((".n", ".v", ".a"))
     ]
-    # A frame raises F1 if its chance of being right is over half of that F1.
-    needed = sum(right[0] != NO_FRAME for line in uses for right in line["labels"].values())
-    f1 = 2 * sum(right for _, right in outcomes) / max(1, len(outcomes) + needed)
-    return [*platt(outcomes), *of_elements(pairs), f1 / 2]
+    return [*platt(outcomes), *of_elements(pairs)]
 
 
 def of_elements(pairs: list[tuple[Record, Record]]) -> list[float]:

@@ -103,7 +103,7 @@ def test_a_stage_is_made_again_only_when_its_inputs_change(make, made, capsys):
         return [line.split()[1].partition("-")[0] for line in lines if line.startswith("making ")]
 
     assert stages_made(**{"segrnn.epochs": 7}) == ["segrnn"]
-    assert stages_made(drilling_replay=3) == ["drilled"]
+    assert stages_made(drilling_replay=3) == ["drilled", "blended"]
     assert stages_made() == []
 
 

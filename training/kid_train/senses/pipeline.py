@@ -23,7 +23,7 @@ def run(stages: Stages, out: Path) -> Record:
     """Returns each model's scores on dev. The first is to be bundled, and the others borrow from it."""
     bundled = out / "kid.safetensors"
     return {
-        "kid": finish(stages, stages.drilled, bundled, None),
+        "kid": finish(stages, stages.blended, bundled, None),
         "kid-bert": finish(stages, stages.teacher, out / "kid-bert.safetensors", bundled),
         "segrnn": finish(stages, stages.segrnn, out / "segrnn.safetensors", bundled),
     }
@@ -38,11 +38,12 @@ def finish(stages: Stages, trained: Path, out: Path, lender: Path | None) -> Rec
     model.calibration = [*UNCALIBRATED, *UNCALIBRATED, 0.0]
     model_file.save(model, draft)
     extended = calibration.fit_extended(engine, draft, dev, stages.uses("uses-dev.txt"))
-    model.calibration = calibration.fit(engine, draft, dev) + extended
+    model.calibration = calibration.fit(engine, draft, dev) + extended + [stages.recipe.cut]
     model_file.save(model, draft)
 
     scores = pipeline.scores(draft, borrows=lender is not None)
-    model.card |= {"recipe": asdict(stages.recipe), "data": [*model.card.get("data", []), *CREDITS], "dev": scores}
+    credits = list(dict.fromkeys([*model.card.get("data", []), *CREDITS]))
+    model.card |= {"recipe": asdict(stages.recipe), "data": credits, "dev": scores}
     model_file.save(model, out, lender=lender)
     if lender is None:
         engine.output("pack", out, "-o", out)

@@ -31,5 +31,7 @@ class Recipe:
     student_replay: int = 12_000
     drilling: Phase = Phase(epochs=5, batch=400, rate=9e-4, dropout=0.1, decay_from=0.3, open_frame_weight=0.1)
     drilling_replay: int = 5000  # other sentences in each epoch
+    drilled_share: float = 0.5  # of the shipped weights; the rest is the student's
     segrnn: Phase = Phase(epochs=1, batch=160, rate=1.5e-3, dropout=0.1, decay_from=0.1, open_frame_weight=0.1)
     segrnn_replay: int = 4000
+    cut: float = 0.68  # the least score of a noun's or an adjective's frame

@@ -176,6 +176,21 @@ class Stages(Material):
         return self.stage("drilled.safetensors", inputs, make)
 
     @cached_property
+    def blended(self) -> Path:
+        """Weights between the student's and the drilled ones, which do better on running text than either."""
+        share = self.recipe.drilled_share
+
+        def make(path: Path) -> None:
+            model, drilled = model_file.load(self.student), model_file.load(self.drilled)
+            assert model.kid is not None and drilled.kid is not None
+            for own, other in zip(model.kid.parameters(), drilled.kid.parameters(), strict=True):
+                own.detach().lerp_(other.detach(), share)
+            model.senses = {name: x + share * (drilled.senses[name] - x) for name, x in model.senses.items()}
+            model_file.save(model, path)
+
+        return self.stage("blended.safetensors", [self.drilled, share], make)
+
+    @cached_property
     def segrnn(self) -> Path:
         """The starting SegRNN, trained further on the best of the student's lessons."""
         start, recipe = self.inputs.start / "segrnn.safetensors", self.recipe

@@ -36,7 +36,7 @@ pub struct Scores {
     factor: f32,
     /// The highest probability, and the highest score.
     ceiling: f32,
-    /// The least score that its frame needs to be given.
+    /// The least score that its frame needs to be given, unless it is a verb.
     pub cut: f32,
 }
 

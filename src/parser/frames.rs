@@ -16,6 +16,8 @@ pub(super) struct Found {
     pub id: FrameId,
     pub frame: Frame,
     is_users: bool,
+    /// Whether it is a model-labelled phrase that ends in a preposition, such as "come to".
+    is_prepositional: bool,
 }
 
 /// Puts names, offsets and scores to the decisions on one sentence.
@@ -40,7 +42,9 @@ impl Namer<'_> {
         if score.is_nan() {
             return Err(overflow());
         }
-        if self.parser.extension.is_some_and(|extension| id == extension.no_frame) || score < scores.cut {
+        // A verb whose frame is in doubt still says who did what to whom.
+        let is_cut = score < scores.cut && &*self.syntax.tags[target.tokens[0]].pos != "v";
+        if is_cut || self.parser.extension.is_some_and(|extension| id == extension.no_frame) {
             return Ok(None);
         }
 
@@ -55,16 +59,20 @@ impl Namer<'_> {
 
         let (front_end, tokens, sense) = (&self.model.front_end, &target.tokens, target.sense(id));
         let (start, end, text) = self.phrase(tokens[0]..tokens[tokens.len() - 1] + 1);
+        let listed = sense.is_some_and(|sense| sense.frame == id && sense.is_listed);
+        let is_users = target.origin == Origin::Users;
+        let is_preposition = |&token: &usize| matches!(self.syntax.tags[token].as_str(), "IN" | "TO");
+        let is_prepositional = !listed && !is_users && tokens[1..].last().is_some_and(is_preposition);
         let frame = Frame {
             name: front_end.catalog.name(id).into(),
             lu: sense.map_or_else(|| self.spelled_unit(tokens), |sense| front_end.lexicon.unit_name(sense).into()),
-            listed: sense.is_some_and(|sense| sense.frame == id && sense.is_listed),
+            listed,
             score,
             target: Target { tokens: target.tokens, start, end, text },
             elements,
             ..Frame::default()
         };
-        Ok(Some(Found { id, frame, is_users: target.origin == Origin::Users }))
+        Ok(Some(Found { id, frame, is_users, is_prepositional }))
     }
 
     /// A step whose role is the frame's element of this `number`, in a window that starts at the token `offset`.
@@ -110,6 +118,11 @@ pub(super) fn settle_overlaps(found: &mut Vec<Found>) {
     if found.windows(2).all(|pair| tokens(&pair[0]).last() < tokens(&pair[1]).first()) {
         return;
     }
+    // Where "came" has the same frame as "came to", the preposition belongs to a role.
+    let single_words: Vec<_> = found.iter().filter(|f| tokens(f).len() == 1).map(|f| (tokens(f)[0], f.id)).collect();
+    let is_literal = |found: &Found| tokens(found).iter().any(|&token| single_words.contains(&(token, found.id)));
+    found.retain(|found| !(found.is_prepositional && is_literal(found)));
+
     let rank = |found: &Found| (found.is_users, tokens(found).len());
     found.sort_by(|a, b| rank(b).cmp(&rank(a)).then(b.frame.score.total_cmp(&a.frame.score)));
     let mut taken = Vec::new();

@@ -81,6 +81,7 @@ fn moods_conditions_and_questions_are_unrealised() {
         "Why did he leave/S ?",
         "He asked/S whether they had paid/U .",
         "She hopes/S that he wins/U .",
+        "There was speculation about selling/U the bank .",
     ]);
 }
 
@@ -89,6 +90,7 @@ fn a_verb_passes_its_implication_to_its_complement() {
     assert_statuses(&[
         "The rebels managed to escape/S .",
         "The army did not manage to catch/N them .",
+        "It was not possible to catch/N them .",
         "The government failed/S to pay/N .",
         "The government did not fail/N to pay/S .",
         "She refused to sign/N the contract .",

@@ -99,11 +99,18 @@ fn a_phrase_competes_with_its_literal_reading() {
 }
 
 #[test]
-fn a_target_that_competed_is_never_certain_and_must_pass_the_cut() {
-    let input = Input::Tokens(annotated("surged/VBD/-"));
+fn a_preposition_is_left_out_of_a_target_whose_verb_has_the_frame_alone() {
+    let parser = &mut parser();
+    assert_eq!(found(parser, "Go/VB/- to/IN/0 it/PRP/1"), "Go/go.v/Motion");
+    assert_eq!(found(parser, "Go/VB/- for/IN/0 it/PRP/1"), "Go for/go for.v/Getting*");
+}
+
+#[test]
+fn a_target_that_competed_is_never_certain_and_only_a_verb_is_spared_the_cut() {
+    let input = Input::Tokens(annotated("surged/VBD/- books/NNS/0"));
     assert_eq!(frames(&mut parser(), &input)[0].score, 0.9999);
     let strict = Model::from_bytes(&extended("v1-target-layer-1.safetensors", 1.0), on_cpu()).unwrap();
-    assert_eq!(frames(&mut strict.parser(Options::default()).unwrap(), &input), []);
+    assert_eq!(describe(&frames(&mut strict.parser(Options::default()).unwrap(), &input)), "surged/surge.v/Motion*");
 }
 
 #[test]

@@ -61,7 +61,7 @@ def test_a_command_keeps_its_json_fields(run, assert_fields, tmp_path, command):
 
 def test_jsonl_keeps_its_fields_and_a_bad_record_its_place(parse, assert_fields, tmp_path):
     (tmp_path / "a.csv").write_bytes(f"key,Review,stars\nZoë,{TEXT},5\n".encode("cp1252"))
-    (tmp_path / "b.jsonl.gz").write_bytes(gzip.compress(b'{"key": 7, "review": 5}\n'))
+    (tmp_path / "b.jsonl.gz").write_bytes(gzip.compress(b'{"key": 7, "review": 5, "stars": 1}\n'))
     flags = "--column review --id-column key --keep stars --encoding windows-1252 --syntax"
     good, bad = parse("a.csv", "b.jsonl.gz", *flags.split(), status=1)
     assert_fields("jsonl", good)

@@ -34,7 +34,7 @@ fn the_model_scores_as_its_own_output_does_in_every_format() {
     for (given, format, figure) in [
         (&["--given", "frames"][..], "conll", "argument_f1"),
         (&["--given", "targets"], "jsonl", "full_f1_partial"),
-        (&[], "semafor", "end_to_end_f1"),
+        (&["--lexicon", "framenet"], "semafor", "end_to_end_f1"),
     ] {
         let predicted =
             folder.write(format, &output(&[&[&gold, "--format", format, "--device", "cpu"], given].concat()));

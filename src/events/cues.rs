@@ -2,15 +2,16 @@
 
 use std::sync::LazyLock;
 
-use foldhash::HashMap;
+use crate::network::vocabulary::{NameId, NameMap, name};
 
 /// A lemma, its part of speech (`v`, `n` or `a`), and a kind of complement.
 pub(super) type Cue<'a> = (&'a str, &'a str, &'a str);
 
 /// What a word implies about its complement.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Implication {
     /// It is so, if the word's own clause is.
+    #[default]
     So,
     /// It is so, whatever is said of the word.
     Fact,
@@ -21,7 +22,8 @@ pub(super) enum Implication {
 /// What a word implies when it is asserted, and when it is negated.
 pub(super) type Signature = [Implication; 2];
 
-static SIGNATURES: LazyLock<HashMap<Cue<'static>, Signature>> = LazyLock::new(|| {
+// This module's statics hold no `HashMap`, which a leak checker in the user's program would report as lost.
+static SIGNATURES: LazyLock<NameMap<Signature>> = LazyLock::new(|| {
     let implication = |name: &str| match name {
         "so" => Implication::So,
         "fact" => Implication::Fact,
@@ -29,36 +31,37 @@ static SIGNATURES: LazyLock<HashMap<Cue<'static>, Signature>> = LazyLock::new(||
         "open" => Implication::Open,
         _ => unreachable!("implications.txt has the implication {name:?}"),
     };
-    let mut signatures = HashMap::default();
+    let mut signatures = Vec::new();
     for (heading, words) in sections(include_str!("data/implications.txt")) {
         let fields: Vec<_> = heading.split(' ').collect();
         let signature = [implication(fields[1]), implication(fields[2])];
-        signatures.extend(words.map(|word| (cue(word, fields[0]), signature)));
+        signatures.extend(words.map(|word| (id(cue(word, fields[0])), signature)));
     }
-    signatures
+    signatures.into_iter().collect()
 });
 
-/// Each lemma's parts of speech and kinds of complement.
-static REPORTING: LazyLock<HashMap<&str, Vec<Cue<'static>>>> = LazyLock::new(|| {
-    let mut lemmas = HashMap::<_, Vec<_>>::default();
-    for (complement, words) in sections(include_str!("data/reporting.txt")) {
-        words.map(|word| cue(word, complement)).for_each(|cue| lemmas.entry(cue.0).or_default().push(cue));
-    }
-    lemmas
+/// The cues that report, and their lemmas alone.
+static REPORTING: LazyLock<NameMap<()>> = LazyLock::new(|| {
+    let cues = sections(include_str!("data/reporting.txt")).flat_map(|(kind, words)| words.map(|word| cue(word, kind)));
+    cues.flat_map(|cue| [(id(cue), ()), (NameId::of(cue.0), ())]).collect()
 });
 
 pub(super) fn signature(cue: Cue<'_>) -> Option<Signature> {
-    SIGNATURES.get(&cue).copied()
+    SIGNATURES.get(id(cue))
 }
 
 /// Whether the complement holds what somebody says or believes.
 pub(super) fn reports(cue: Cue<'_>) -> bool {
-    REPORTING.get(cue.0).is_some_and(|cues| cues.contains(&cue))
+    REPORTING.get(id(cue)).is_some()
 }
 
 /// Whether the lemma [`reports`] any kind of complement.
 pub(super) fn may_report(lemma: &str) -> bool {
-    REPORTING.contains_key(lemma)
+    REPORTING.get(NameId::of(lemma)).is_some()
+}
+
+fn id((lemma, pos, complement): Cue<'_>) -> NameId {
+    name![lemma, " ", pos, " ", complement]
 }
 
 fn cue<'a>(word: &'a str, complement: &'a str) -> Cue<'a> {

@@ -4,10 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use foldhash::HashMap;
-
 use super::grammar::{Grammar, Tag};
 use super::mood;
+use crate::network::vocabulary::{NameId, NameMap};
 use crate::{Element, Macrorole};
 
 /// An element that may hold a macrorole.
@@ -59,8 +58,8 @@ struct Line {
 
 #[derive(Default)]
 struct Table {
-    /// Each frame's range of `lines`: its own, then those of its units.
-    frames: HashMap<&'static str, Range<usize>>,
+    /// Where each frame's `lines` start and end: its own, then those of its units.
+    frames: NameMap<(usize, usize)>,
     lines: Vec<Line>,
     candidates: Vec<RoleCandidate>,
 }
@@ -72,7 +71,8 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         let (name, actors) = left.split_once(' ').unwrap_or((left, ""));
         let (frame, unit) = name.split_once('/').unwrap_or((name, ""));
         let line = Line { unit, actors: table.add(actors), undergoers: table.add(undergoers) };
-        table.frames.entry(frame).or_insert(table.lines.len()..0).end = table.lines.len() + 1;
+        let (frame, at) = (NameId::of(frame), table.lines.len());
+        table.frames.insert(frame, (table.frames.get(frame).map_or(at, |(start, _)| start), at + 1));
         table.lines.push(line);
     }
     table
@@ -94,7 +94,8 @@ impl Table {
 /// What the table has for a lexical unit of a frame.
 pub(super) fn candidates(frame: &str, unit: &str) -> Option<RoleCandidates<'static>> {
     let Table { frames, lines, candidates } = &*TABLE;
-    let line = lines[frames.get(frame)?.clone()].iter().rfind(|line| line.unit.is_empty() || line.unit == unit)?;
+    let (start, end) = frames.get(NameId::of(frame))?;
+    let line = lines[start..end].iter().rfind(|line| line.unit.is_empty() || line.unit == unit)?;
     Some(RoleCandidates { actors: &candidates[line.actors.clone()], undergoers: &candidates[line.undergoers.clone()] })
 }
 

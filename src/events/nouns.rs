@@ -2,17 +2,28 @@
 
 use std::sync::LazyLock;
 
-use foldhash::HashSet;
-
 use super::cues::sections;
 use super::grammar::{Grammar, Tag};
 use crate::Frame;
+use crate::network::vocabulary::{NameId, NameMap};
+
+struct Words(NameMap<()>);
+
+impl Words {
+    fn new<'a>(words: impl Iterator<Item = &'a str>) -> Self {
+        Self(words.map(|word| (NameId::of(word), ())).collect())
+    }
+
+    fn contains(&self, word: &str) -> bool {
+        self.0.get(NameId::of(word)).is_some()
+    }
+}
 
 struct Nouns {
-    frames: HashSet<&'static str>,
+    frames: Words,
     endings: Vec<&'static str>,
-    events: HashSet<&'static str>,
-    things: HashSet<&'static str>,
+    events: Words,
+    things: Words,
 }
 
 static NOUNS: LazyLock<Nouns> = LazyLock::new(|| {
@@ -22,10 +33,10 @@ static NOUNS: LazyLock<Nouns> = LazyLock::new(|| {
             .flat_map(|(_, words)| words)
     };
     Nouns {
-        frames: section("frames").collect(),
+        frames: Words::new(section("frames")),
         endings: section("endings").collect(),
-        events: section("events").collect(),
-        things: section("things").collect(),
+        events: Words::new(section("events")),
+        things: Words::new(section("things")),
     }
 });
 

@@ -24,8 +24,8 @@ pub struct Line {
 
 /// Each line that is neither blank nor a comment, with its number.
 pub fn content(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
-    lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+    let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+    (1..).zip(lines.map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
 }
 
 /// Reads the lines. An error names the line.
@@ -61,4 +61,15 @@ fn line(text: &str, ontology: &Ontology) -> Result<Line> {
         return Err(Error::Input(format!("{name} has no points; give some to a frame, or to {NO_FRAME} for none")));
     }
     Ok(line)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_kind_of_line_break_ends_a_comment() {
+        for end in ["\n", "\r\n", "\r"] {
+            let text = ["# Mine", "", "go.v Motion", ""].join(end);
+            assert_eq!(super::content(&text).collect::<Vec<_>>(), [(3, "go.v Motion")]);
+        }
+    }
 }

@@ -18,7 +18,7 @@ from kid_train.narrowing import narrowed
 from kid_train.senses import labels
 
 LEXICON = "get.v Getting:5 Motion:3 -:2\nobtain.v Getting\nreceive.v Receiving\ngo.v Motion\nmap.n Text:5 -:5\n"
-PHASES = {"tagging": 1, "teacher": 12, "student": 12, "drilling": 2, "segrnn": 8}
+PHASES = {"tagging": 1, "teacher": 12, "student": 12, "drilling": 2, "reading": 1, "segrnn": 8}
 
 
 def written():
@@ -103,7 +103,7 @@ def test_a_stage_is_made_again_only_when_its_inputs_change(make, made, capsys):
         return [line.split()[1].partition("-")[0] for line in lines if line.startswith("making ")]
 
     assert stages_made(**{"segrnn.epochs": 7}) == ["segrnn"]
-    assert stages_made(drilling_replay=3) == ["drilled", "blended"]
+    assert stages_made(drilling_replay=3) == ["drilled", "blended", "reader"]
     assert stages_made() == []
 
 

@@ -11,7 +11,7 @@ from ..examples import Senses
 from ..files import Record, read_records
 from ..pipeline import Pipeline
 from . import labels
-from .settings import Recipe
+from .settings import Recipe, Text
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,11 @@ class Material:
 
     @cached_property
     def text(self) -> list[Record]:
+        return self.text_of(self.recipe.text)
+
+    def text_of(self, counts: Text) -> list[Record]:
         """The labelled sentences and the open text, without the sentences that calibration uses."""
-        chosen = {line["id"]: line for line in open_text.sample(self.pools, asdict(self.recipe.text), self.recipe.seed)}
+        chosen = {line["id"]: line for line in open_text.sample(self.pools, asdict(counts), self.recipe.seed)}
         chosen |= {line["id"]: line for line in self.labelled}
         unseen = {line["id"] for line in self.uses("uses-dev.txt")}
         return [line for address, line in chosen.items() if address not in unseen]

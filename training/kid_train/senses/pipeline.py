@@ -23,7 +23,7 @@ def run(stages: Stages, out: Path) -> Record:
     """Returns each model's scores on dev. The first is to be bundled, and the others borrow from it."""
     bundled = out / "kid.safetensors"
     return {
-        "kid": finish(stages, stages.blended, bundled, None),
+        "kid": finish(stages, stages.reader, bundled, None),
         "kid-bert": finish(stages, stages.teacher, out / "kid-bert.safetensors", bundled),
         "segrnn": finish(stages, stages.segrnn, out / "segrnn.safetensors", bundled),
     }
@@ -38,6 +38,7 @@ def finish(stages: Stages, trained: Path, out: Path, lender: Path | None) -> Rec
     model.calibration = [*UNCALIBRATED, *UNCALIBRATED, 0.0]
     model_file.save(model, draft)
     extended = calibration.fit_extended(engine, draft, dev, stages.uses("uses-dev.txt"))
+    extended[:2] = (number / stages.recipe.temperature for number in extended[:2])
     model.calibration = calibration.fit(engine, draft, dev) + extended + [stages.recipe.cut]
     model_file.save(model, draft)
 

@@ -191,6 +191,27 @@ class Stages(Material):
         return self.stage("blended.safetensors", [self.drilled, share], make)
 
     @cached_property
+    def more_taught(self) -> Path:
+        """About twice as much text, with the teacher's frames."""
+        counts = self.recipe.more_text
+        inputs = [self.teacher, asdict(counts)]
+        return self.stage("more-taught.jsonl", inputs, lambda path: self.teach(self.text_of(counts), path))
+
+    @cached_property
+    def reader(self) -> Path:
+        """The blend, trained further on that text. It sees the best lessons and the drills twice."""
+        recipe = self.recipe
+
+        def make(path: Path) -> None:
+            model, lessons = model_file.load(self.blended), self.lessons(read_records(self.more_taught))
+            twice = [*filter(self.is_best, lessons), *[*read_records(self.drills)] * 2]
+            examples = self.examples(model, lessons + twice + self.replay(recipe.reading_replay))
+            self.fit(model, lambda _: examples, recipe.reading, path)
+
+        inputs = [self.blended, self.more_taught, asdict(recipe.reading), recipe.reading_replay]
+        return self.stage("reader.safetensors", inputs, make)
+
+    @cached_property
     def segrnn(self) -> Path:
         """The starting SegRNN, trained further on the best of the student's lessons."""
         start, recipe = self.inputs.start / "segrnn.safetensors", self.recipe

@@ -118,19 +118,20 @@ struct Node {
 
 /// One sentence's tokens, indexed for questions about its grammar.
 pub(super) struct Grammar<'a> {
+    text: &'a str,
     pub tokens: &'a [Token],
     nodes: Vec<Node>,
 }
 
 impl<'a> Grammar<'a> {
-    pub fn new(tokens: &'a [Token]) -> Self {
+    pub fn new(text: &'a str, tokens: &'a [Token]) -> Self {
         let node = |token: &Token| Node {
             tag: Tag::of(&token.pos),
             first_child: None,
             next_sibling: None,
             clause: Clause::default(),
         };
-        let mut grammar = Self { tokens, nodes: tokens.iter().map(node).collect() };
+        let mut grammar = Self { text, tokens, nodes: tokens.iter().map(node).collect() };
         for (child, token) in tokens.iter().enumerate().rev() {
             if let Some(head) = token.head {
                 grammar.nodes[child].next_sibling = grammar.nodes[head].first_child.replace(child);
@@ -223,6 +224,13 @@ impl<'a> Grammar<'a> {
             && self.children(word).all(|child| matches!(self.tag(child), Tag::Adverb | Tag::Conjunction | Tag::Modal))
     }
 
+    /// In "he's sold it" and "she's got to go", the "'s" is "has", though its lemma is "be".
+    fn is_contracted_has(&self, auxiliary: usize, participle: usize) -> bool {
+        let Token { start, end, .. } = self.tokens[auxiliary];
+        matches!(self.text.get(start..end), Some("'s" | "’s" | "'S" | "’S"))
+            && (self.lemma(participle) == "get" || self.object(participle).is_some())
+    }
+
     fn read_clause(&self, verb: usize) -> Clause {
         let mut clause = Clause::default();
         for child in self.children(verb).take_while(|&child| child < verb) {
@@ -232,7 +240,9 @@ impl<'a> Grammar<'a> {
                 tag if self.is_auxiliary(child) => {
                     clause.has_auxiliary = true;
                     clause.finite = clause.finite.or((tag.is_finite() && !clause.has_to).then_some(child));
-                    clause.is_passive = self.tag(verb) == Tag::Participle && matches!(self.lemma(child), "be" | "get");
+                    clause.is_passive = self.tag(verb) == Tag::Participle
+                        && matches!(self.lemma(child), "be" | "get")
+                        && !self.is_contracted_has(child, verb);
                 }
                 Tag::Preposition if is_bare || self.lemma(child) == "if" => clause.opener = Some(child),
                 Tag::WhAdverb => clause.opener = clause.opener.or(Some(child)),

@@ -29,7 +29,7 @@ pub fn annotate(sentence: &mut Sentence, user: &UserRoles) {
     if sentence.frames.is_empty() {
         return;
     }
-    let grammar = Grammar::new(&sentence.tokens);
+    let grammar = Grammar::new(&sentence.text, &sentence.tokens);
     let (statuses, reports) = (Statuses::new(&grammar), Reports::new(&grammar));
     for frame in &mut sentence.frames {
         let word = grammar.anchor(&frame.target.tokens);

@@ -165,7 +165,7 @@ fn a_report_names_the_nearest_cue_and_its_speaker() {
 #[test]
 fn macroroles_follow_the_meaning_and_not_the_word_order() {
     use Macrorole::{Actor, Undergoer};
-    let cases: [(_, _, _, &[_]); 5] = [
+    let cases: [(_, _, _, &[_]); 6] = [
         (
             "The rebels attacked the village .",
             "attacked",
@@ -178,6 +178,7 @@ fn macroroles_follow_the_meaning_and_not_the_word_order() {
             "Commerce_buy",
             &[(Undergoer, "The car"), (Actor, "by my uncle")],
         ),
+        ("She 's sold the car .", "sold", "Commerce_sell", &[(Actor, "She"), (Undergoer, "the car")]),
         ("The storm killed two people .", "killed", "Killing", &[(Actor, "The storm"), (Undergoer, "two people")]),
         ("The army reached the city .", "reached", "Arriving", &[(Actor, "The army"), (Undergoer, "the city")]),
         ("The parcel arrived in Oslo .", "arrived", "Arriving", &[(Undergoer, "The parcel")]),

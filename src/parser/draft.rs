@@ -83,6 +83,11 @@ impl<'a> Draft<'a> {
         self.given.is_none_or(|given| given.pos.is_none() || given.heads.is_none())
     }
 
+    /// Whether it came with targets or lemmas, which may evoke frames that its words alone cannot.
+    pub fn names_its_units(&self) -> bool {
+        self.given.is_some_and(|given| given.targets.is_some() || given.lemmas.is_some())
+    }
+
     /// The targets that the caller gave, if any.
     pub fn given_targets(&self) -> Option<&'a [GivenTarget]> {
         self.given?.targets.as_deref()

@@ -47,7 +47,7 @@ impl Stages {
         let (mut drafts, words): (Vec<_>, Vec<_>) = drafts
             .iter_mut()
             .map(|draft| (cache.read(draft.sentence.words()), &mut **draft))
-            .filter(|(words, draft)| draft.given.is_some() || wanted.may_occur_in(words, model, cache))
+            .filter(|(words, draft)| draft.names_its_units() || wanted.may_occur_in(words, model, cache))
             .map(|(words, draft)| (draft, words))
             .unzip();
         let tagged = self.seam.tag(&words, |sentence| drafts[sentence].needs_tagger())?;

@@ -129,6 +129,16 @@ fn only_equals_the_full_result_filtered_also_where_a_rival_wins() {
 }
 
 #[test]
+fn only_finds_a_frame_that_a_given_lemma_alone_evokes() {
+    let parser = &mut parser();
+    parser.set_only(&["Text"]).unwrap();
+    let mut sentence = annotated("tomes/NNS/-");
+    assert!(parser.parse_input(&Input::Tokens(sentence.clone())).unwrap().is_empty());
+    sentence.lemmas = Some(vec!["book".into()]);
+    assert_eq!(describe(&frames(parser, &Input::Tokens(sentence))), "tomes/book.n/Text");
+}
+
+#[test]
 fn a_given_target_always_gets_a_frame_and_framenets_unit_keeps_its_senses() {
     let named = |token: usize, lu: &str| {
         let mut target = GivenTarget::new([token]);

@@ -1,6 +1,6 @@
 """Times the engine beside its first release, PyTorch, ONNX Runtime and spaCy, and prints Markdown.
 
-    python scripts/compare CORPUS/dev.jsonl [--model bert|segrnn]
+    python scripts/compare CORPUS/test.jsonl [--model bert|segrnn]
 
 It needs Linux, the trainer's packages, `onnx`, `onnxruntime`, spaCy with `en_core_web_sm`, and an idle machine.
 docs/performance.md explains each figure.

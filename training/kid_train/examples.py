@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -142,7 +142,7 @@ class Batch:
     extended: Tensor  # B: whether the evidence is the extended lexicon's
     arguments: Tensor  # B × (most arguments + 1) × 3
     has_arguments: Tensor  # B: whether they are known
-    context: Tensor | None = None  # S × T × BERT's width
+    context: Tensor | None = None  # S × T × BERT's width, if every example has one
 
     @classmethod
     def of(cls, examples: Sequence[Example], device: torch.device | str = "cpu") -> "Batch":
@@ -173,4 +173,8 @@ class Batch:
             steps,
             np.array([target.arguments is not None for target in targets]),
         )
-        return cls(examples, *(torch.from_numpy(array).to(device) for array in arrays))
+        batch = cls(examples, *(torch.from_numpy(array).to(device) for array in arrays))
+        contexts = [example.context for example in examples if example.context is not None]
+        if len(contexts) < len(examples):
+            return batch
+        return replace(batch, context=torch.from_numpy(np.stack(contexts)).to(device).float())

@@ -10,9 +10,11 @@ from pathlib import Path
 from . import kid_training, model_file
 from .ablations import AblatedGraph, AblatedKid
 from .decoding import Decoder
-from .examples import Batch, Example, encode
+from .engine import Engine
+from .examples import Batch, Example
 from .files import Record, write_records
 from .fkg import Graph
+from .kid import Kid
 from .pipeline import Pipeline
 
 # Table 6: `get` is never seen in training, and these three of its frames only K times each.
@@ -37,7 +39,7 @@ def few_shot(lines: list[Record], shots: int, seed: int) -> list[Record]:
 
 
 def ablate(pipeline: Pipeline, without: Collection[str], shots: int | None, split: str, out: Path) -> Record:
-    """Trains without some parts, parses in PyTorch, and has the engine score the result."""
+    """Trains without some parts, and returns the scores."""
     engine, (front_end, model) = pipeline.engine, pipeline.base(out)
     full_text, exemplars, gold = pipeline.split("train"), pipeline.exemplars(), pipeline.split(split)
     if shots is not None:
@@ -45,23 +47,23 @@ def ablate(pipeline: Pipeline, without: Collection[str], shots: int | None, spli
         full_text, exemplars = few_shot(full_text, shots, pipeline.recipe.seed), few_shot(exemplars, 0, 0)
     graph = AblatedGraph(model.ontology, without)
     lessons = kid_training.Lessons(engine, front_end, model.vectors.rows, graph, full_text, exemplars)
-    decoder = Decoder(kid_training.train(model, lessons, pipeline.recipe, out, AblatedKid))
+    kid, gold = kid_training.train(model, lessons, pipeline.recipe, out, AblatedKid), keeping(gold, lambda _: True)
+    return score(engine, front_end, kid, gold, lessons.unseen(gold), out)
 
-    gold = keeping(gold, lambda _: True)
-    described = engine.kid_features(front_end, gold)
-    examples = list(
-        encode(gold, described, model.vectors.rows, lessons.features, graph, lessons.senses, for_training=False)
-    )
+
+def score(engine: Engine, front_end: Path, kid: Kid, gold: list[Record], examples: list[Example], out: Path) -> Record:
+    """Parses the examples of `gold` in PyTorch, and has the engine score the result."""
+    decoder = Decoder(kid)
     write_records(out / "gold.jsonl", gold)
 
-    def score(name: str, examples: Iterable[Example]) -> Record:
+    def scored(name: str, examples: Iterable[Example]) -> Record:
         write_records(out / name, predictions(decoder, gold, examples))
         return engine.evaluate(front_end, out / "gold.jsonl", "--pred", out / name)
 
-    scores = score("given-targets.jsonl", examples)
+    scores = scored("given-targets.jsonl", examples)
     return {
         "targets": sum(len(line["frames"]) for line in gold),
-        "argument_f1": score("given-frames.jsonl", map(with_gold_frames, examples))["argument_f1"],
+        "argument_f1": scored("given-frames.jsonl", map(with_gold_frames, examples))["argument_f1"],
         **{name: scores[name] for name in ("frame_accuracy", "full_f1", "full_f1_partial")},
     }
 

@@ -104,16 +104,19 @@ class Rgcn(nn.Module):
 
     def forward(self, nodes: Tensor) -> Tensor:
         inputs, disguised = self.disguise() if self.training else (self.inputs, None)
-        total = self.weights["self"](F.embedding(inputs[nodes], self.nodes))
+        total = self.weights["self"](self.mean_inputs(inputs, nodes, torch.arange(len(nodes), device=nodes.device)))
         for name, relation in self.neighbours.items():
             assert isinstance(relation, Neighbours)
             linked = relation.counts[nodes] > 0
             if disguised is not None and name == "intra_frame":
                 linked &= ~disguised[nodes]
-            neighbours, offsets = relation(nodes[linked])
-            means = F.embedding_bag(inputs[neighbours], self.nodes, offsets, mode="mean")
+            means = self.mean_inputs(inputs, *relation(nodes[linked]))
             total = total.index_add(0, linked.nonzero()[:, 0], self.weights[name](means))
         return torch.tanh(total)
+
+    def mean_inputs(self, rows: Tensor, nodes: Tensor, offsets: Tensor) -> Tensor:
+        """The mean input of each run of `nodes`, where `rows` has every node's row."""
+        return F.embedding_bag(rows[nodes], self.nodes, offsets, mode="mean")
 
     def moved_to(self, graph: Graph) -> "Rgcn":
         """The same weights over a graph with more nodes, which start from the rows for a user's."""

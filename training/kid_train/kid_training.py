@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -38,6 +37,7 @@ class Lessons:
         senses: Senses | None = None,
         taught: Sequence[Record] = (),
     ) -> None:
+        self.engine, self.front_end, self.words = engine, front_end, words
         self.graph, self.senses = graph, senses or Senses(full_text, exemplars)
         # A teacher's sentences are running text, but none of their labels is among the senses' counts.
         parts = [
@@ -57,6 +57,11 @@ class Lessons:
         rest = iter(examples)
         self.full_text, self.exemplars, self.taught = (list(islice(rest, len(part))) for part in parts)
 
+    def unseen(self, gold: list[Record]) -> list[Example]:
+        """Sentences to score on, whose candidates need not include the right frame."""
+        described = self.engine.kid_features(self.front_end, gold)
+        return list(encode(gold, described, self.words, self.features, self.graph, self.senses, for_training=False))
+
 
 Epoch = Callable[[random.Random], Sequence[Example]]
 
@@ -75,10 +80,8 @@ def fit(kid: Kid, epoch: Epoch, phase: Phase, seed: int, checkpoint: Path) -> No
     kid.to(device)
 
     def loss(examples: list[Example]) -> torch.Tensor:
-        cached = [torch.from_numpy(example.context) for example in examples if example.context is not None]
-        context = torch.stack(cached).to(device).float() if cached else None
         with fitting.mixed_precision(device):
-            return objective.loss(kid, replace(Batch.of(examples, device), context=context), phase)
+            return objective.loss(kid, Batch.of(examples, device), phase)
 
     fitting.fit(kid, loss, steps, phase, seed, checkpoint)
     kid.cpu()

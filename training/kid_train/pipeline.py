@@ -3,12 +3,12 @@
 import json
 from collections import Counter
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from tqdm import tqdm
 
 from . import calibration, distillation, kid_training, lemmas, model_file, target_filter, teacher, texts, vectors
-from .borrowing import BUNDLED
 from .engine import Engine
 from .files import Record, TrainingError, fingerprint, read_records, say, write_records
 from .fkg import Graph
@@ -17,6 +17,8 @@ from .settings import Recipe
 
 # The share of the teacher's sentences that the tagger never sees, and is measured on.
 UNSEEN = 0.02
+# Runs of any seed draw the same plain text, so that one teacher labels it once.
+TAUGHT_SEED = 3
 
 CREDITS = [
     "FrameNet 1.7: International Computer Science Institute, Berkeley; CC BY 3.0",
@@ -45,6 +47,7 @@ class Pipeline:
     sources: Sources
     recipe: Recipe
     work: Path
+    shared: Path | None = None  # a folder for what several runs use: the corpus, and a teacher's frames
 
     def run(self, out: Path) -> Record:
         """Writes the model file, and returns its scores on dev."""
@@ -69,7 +72,7 @@ class Pipeline:
         data = [*CREDITS, TAUGHT] if lessons.taught else CREDITS
         return self.finish(model, {"name": "KID", "recipe": asdict(self.recipe), "data": data}, out)
 
-    def finish(self, model: Model, card: Record, out: Path, *, borrow: bool = False) -> Record:
+    def finish(self, model: Model, card: Record, out: Path, lender: Path | None = None) -> Record:
         """Calibrates the model and scores it on dev, then writes it with its card."""
         say("calibrating, and scoring dev")
         draft, dev = self.work / "draft.safetensors", self.corpus() / "dev.jsonl"
@@ -77,9 +80,9 @@ class Pipeline:
         model_file.save(model, draft)
         model.calibration = calibration.fit(self.engine, draft, dev)
         model_file.save(model, draft)
-        scores = self.scores(draft, borrows=borrow)
+        scores = self.scores(draft, borrows=lender is not None)
         model.card |= card | {"dev": scores}
-        model_file.save(model, out, lender=BUNDLED if borrow else None)
+        model_file.save(model, out, lender=lender)
         return scores
 
     def scores(self, model: Path, *, borrows: bool) -> Record:
@@ -104,13 +107,22 @@ class Pipeline:
         return path, model
 
     def corpus(self) -> Path:
-        folder = self.work / "corpus"
+        folder, framenet = (self.shared or self.work) / "corpus", self.sources.framenet
         if not folder.exists():
             say("reading FrameNet")
-            partial = self.work / "partial-corpus"
-            self.engine.output("corpus", self.sources.framenet, "--out", partial)
+            partial = folder.with_name("partial-corpus")
+            self.engine.output("corpus", framenet, "--out", partial)
+            (partial / "source").write_text(self.framenet_name)
             partial.rename(folder)
+        if (folder / "source").exists() and (folder / "source").read_text() != self.framenet_name:
+            raise TrainingError(f"{folder} was not read from {framenet}; remove it, or use another --work")
         return folder
+
+    @cached_property
+    def framenet_name(self) -> str:
+        """A fingerprint of its zip file, or of the indexes in its folder."""
+        framenet = self.sources.framenet
+        return fingerprint(*sorted(framenet.glob("*.xml")) if framenet.is_dir() else [framenet])
 
     def split(self, name: str) -> list[Record]:
         return list(read_records(self.corpus() / f"{name}.jsonl"))
@@ -136,8 +148,8 @@ class Pipeline:
         teacher, recipe = self.sources.taught_by, self.recipe
         if teacher is None:
             return []
-        plain = texts.unlabelled(self.corpus(), self.sources.corpora, recipe.taught_sentences, recipe.seed)
-        path = self.work / f"taught-frames-{fingerprint(teacher, plain)}.jsonl"
+        plain = texts.unlabelled(self.corpus(), self.sources.corpora, recipe.taught_sentences, TAUGHT_SEED)
+        path = (self.shared or self.work) / f"taught-frames-{fingerprint(teacher, plain)}.jsonl"
         if not path.exists():
             parsed = self.engine.parse(teacher, ({"tokens": tokens} for tokens in plain), "--lexicon", "framenet")
             write_records(path, tqdm(parsed, "labelling", len(plain), mininterval=2))

@@ -80,6 +80,8 @@ def home(tmp_path_factory):
     for name in "noun", "verb", "adj":
         (home / f"wordnet/index.{name}").write_text("  1 a licence\nmap n 1\n")
         (home / f"wordnet/{name}.exc").write_text("got get\nwent go\n" if name == "verb" else "")
+    for name in "noun", "verb", "adj", "adv":
+        (home / f"wordnet/data.{name}").touch()
     return home
 
 

@@ -9,6 +9,7 @@ from conftest import PROGRAM, TINY_BERT, train_bert
 
 from kid_train import borrowing, cli, model_file
 from kid_train.bert.cache import Contexts
+from kid_train.bert.encoders import written
 from kid_train.files import TrainingError, read_records, write_records
 from kid_train.peer import Peer
 
@@ -83,3 +84,14 @@ def test_a_file_borrows_only_what_the_lender_has_too(trained, adapted):
     assert borrowing.borrow(metadata, tensors, stranger) == (metadata, tensors)
     with pytest.raises(TrainingError, match="other vectors"):
         borrowing.fill(*borrowed, (lender[0], stranger))
+
+
+@pytest.mark.parametrize("flags, layers", [(["--layers", 1, 2], 1), (["--definitions", TINY_BERT], 4)])
+def test_a_probe_learns_over_an_encoders_layers(trained, kid_train, tmp_path, capsys, flags, layers):
+    assert kid_train("probe", tmp_path, "--front-end", trained, "--encoder", TINY_BERT, *flags) == 0
+    scores = json.loads(capsys.readouterr().out)
+    assert scores["argument_f1"] > 80 and len(scores["mix"]) == layers
+
+
+def test_an_encoder_reads_a_sentence_as_it_is_printed():
+    assert written(["``", "We", "do", "n't", "''", "."]) == ('"We don\'t".', [1, 3, 6, 9, 10, 11])

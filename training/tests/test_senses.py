@@ -1,4 +1,4 @@
-"""The stages that teach senses, from end to end on the made-up corpus, and the parts that they are built from."""
+"""The command that makes the shipped models, from end to end on the made-up corpus, and its parts for senses."""
 
 import json
 import shutil
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tiny
 import torch
-from conftest import PEOPLE, PROGRAM, THINGS, TINY_BERT, sentences
+from conftest import PEOPLE, PROGRAM, SMALL, SMALL_BERT, THINGS, TINY_BERT, sentences
 
 from kid_train import adoption, cli, model_file, stack, teacher
 from kid_train.examples import Batch
@@ -18,7 +18,19 @@ from kid_train.narrowing import narrowed
 from kid_train.senses import labels
 
 LEXICON = "get.v Getting:5 Motion:3 -:2\nobtain.v Getting\nreceive.v Receiving\ngo.v Motion\nmap.n Text:5 -:5\n"
-PHASES = {"tagging": 1, "teacher": 12, "student": 12, "drilling": 2, "reading": 1, "segrnn": 8}
+EPOCHS = {
+    "basics.review.pretraining": 1, "basics.student.pretraining": 1, "basics.polish.pretraining": 1,
+    "basics.student.tuning": 1, "basics.segrnn.tuning": 8, "study.pretraining": 2, "study.tuning": 2,
+    "senses.tagging": 1, "senses.teacher": 12, "senses.student": 12, "senses.drilling": 2, "senses.reading": 1,
+    "senses.segrnn": 8,
+}  # fmt: skip
+SETTINGS = {
+    **{f"{phase}.epochs": epochs for phase, epochs in EPOCHS.items()},
+    **{f"{phase}.{name}": value for phase in EPOCHS for name, value in (("batch", 16), ("rate", 0.005))},
+    **{f"basics.first.{name}": value for name, value in SMALL.items()},
+    **{f"basics.bert.{name}": value for name, value in SMALL_BERT.items()},
+    "basics.segrnn.sizes.hidden": 12, "basics.segrnn.sizes.span": 8, "senses.target_hidden": 12,
+}  # fmt: skip
 
 
 def written():
@@ -30,42 +42,36 @@ def written():
 
 
 @pytest.fixture(scope="module")
-def make(home, trained, adapted, tmp_path_factory):
+def make(home, tmp_path_factory):
     """Runs the command, and returns its folder."""
     folder = tmp_path_factory.mktemp("senses")
-    work, start, data = (folder / name for name in ("work", "start", "data"))
+    work, data = folder / "work", folder / "data"
     corpus = shutil.copytree(home / "work/corpus", work / "corpus")
     for name in "train", "exemplars":
         lines = map(json.loads, (corpus / f"{name}.jsonl").read_text().splitlines())
         write_records(corpus / f"{name}.jsonl", [line | {"id": f"{name}{at}"} for at, line in enumerate(lines)])
     write_records(corpus / "held_out.jsonl", [])
     write_records(corpus / "unannotated.jsonl", [{"id": "new", "tokens": ["We", "obtained", "the", "maps", "."]}])
-    start.mkdir(), data.mkdir()
-    shutil.copy(trained, start / "kid.safetensors"), shutil.copy(adapted, start / "kid-bert.safetensors")
+    data.mkdir()
     (folder / "lexicon.txt").write_text(LEXICON)
     (data / "sentences.txt").write_text("\n".join([*written()] * 3))
     (data / "drills.txt").write_text("\n".join(written()))
     (data / "uses.txt").write_text("# None.\n")
     (data / "uses-dev.txt").write_text("framenet/new 1=Getting 3=Text\n")
 
-    def run(command, *flags, **settings):
-        changes = [flag for name, value in settings.items() for flag in ("--set", f"{name}={value}")]
-        common = [command, home / "framenet", "--work", work, "--engine", PROGRAM, "--threads", 1]
-        assert cli.main(list(map(str, [*common, *flags, *changes]))) == 0
-
-    def make(**changes):
-        settings = {f"{phase}.epochs": epochs for phase, epochs in PHASES.items()}
-        settings |= {f"{phase}.batch": 16 for phase in PHASES} | {f"{phase}.rate": 0.005 for phase in PHASES}
-        inputs = ["--start", start, "--lexicon", folder / "lexicon.txt", "--data", data]
-        run("senses", *inputs, "-o", folder / "out", **settings | {"target_hidden": 12} | changes)
+    def make(command="all", *flags, **changes):
+        settings = SETTINGS | changes if command == "all" else changes
+        flags += tuple(flag for name, value in settings.items() for flag in ("--set", f"{name}={value}"))
+        if command == "all":
+            flags += ("-o", folder / "out", "--vectors", home / "vectors.txt", "--bert", TINY_BERT)
+        inputs = [home / "framenet", "--work", work, "--lexicon", folder / "lexicon.txt", "--data", data]
+        assert cli.main(list(map(str, [command, *inputs, "--engine", PROGRAM, "--threads", 1, *flags]))) == 0
         return folder
 
     known = {tuple(line["tokens"]): line for line in sentences()}
-    small = {"sizes.hidden": 12, "sizes.span": 8, "tuning.batch": 16, "tuning.rate": 0.01, "tuning.epochs": 8}
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KID_BERT", str(TINY_BERT))
-        patch.setattr(teacher, "label", lambda _, lines: (dict(known[tuple(tokens)]) for tokens in lines))
-        run("segrnn", "--front-end", trained, "-o", start / "segrnn.safetensors", **small)
+        patch.setattr(teacher, "label", lambda _, lines: (dict(known[tuple(t)]) for t in lines if tuple(t) in known))
         yield make
 
 
@@ -100,11 +106,20 @@ def test_a_stage_is_made_again_only_when_its_inputs_change(make, made, capsys):
         capsys.readouterr()
         make(**changes)
         lines = capsys.readouterr().err.splitlines()
-        return [line.split()[1].partition("-")[0] for line in lines if line.startswith("making ")]
+        return [line.split()[1].rpartition("-")[0] for line in lines if line.startswith("making ")]
 
-    assert stages_made(**{"segrnn.epochs": 7}) == ["segrnn"]
-    assert stages_made(drilling_replay=3) == ["drilled", "blended", "reader"]
+    assert stages_made(**{"basics.segrnn.tuning.epochs": 7, "study.replay": 3}) == ["first-segrnn", "segrnn", "tuned"]
+    assert stages_made(**{"senses.drilling_replay": 3}) == ["drilled", "blended", "reader"]
     assert stages_made() == []
+
+
+def test_a_kid_bert_studies_further_and_its_card_says_so(engine, make, made, tmp_path):
+    start, out = min(made.glob("work/teacher-*.safetensors")), tmp_path / "further.safetensors"
+    make("study", "--start", start, "-o", out, **{"pretraining.epochs": 1, "element_cut": 0.25})
+    before, model = model_file.load(start), model_file.load(out)
+    assert model.calibration[9] == 0.25 == model.card["recipe"]["element_cut"] and model.card["dev"]["full_f1"] > 90
+    assert len(model.card["earlier_recipes"]) == len(before.card["earlier_recipes"]) + 1
+    assert frames(engine, out, "She got a map.")["map"]["name"] == "Text"
 
 
 def test_tuning_teaches_a_sense_that_the_lexicon_lacks_and_keeps_exclusions(engine, made, tmp_path):

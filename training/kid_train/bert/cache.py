@@ -52,14 +52,14 @@ class Contexts:
                 partial.write_text(json.dumps({key: len(line["tokens"]) for key, line in shard.items()}))
 
     def read(self, lines: Sequence[Record]) -> list[Context]:
-        """Tokens × BERT's width for each line."""
+        """Tokens × BERT's width for each line, in maps of the shards, which need not fit in memory."""
         self.compute(lines)
         keys = [fingerprint(line["tokens"]) for line in lines]
         found: dict[str, Context] = {}
         for path, sentences in self.shards().items():
             if not sentences.keys().isdisjoint(keys):
                 ends = np.cumsum(list(sentences.values()))
-                rows = np.fromfile(path, dtype="<f2").reshape(ends[-1], -1)
+                rows = np.asarray(np.memmap(path, "<f2", "c")).reshape(ends[-1], -1)
                 found.update(zip(sentences, np.split(rows, ends[:-1]), strict=True))
         return [found[key] for key in keys]
 

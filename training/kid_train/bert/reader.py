@@ -21,6 +21,8 @@ MATRICES = {
     "intermediate": "intermediate.dense",
     "output": "output.dense",
 }
+# For so many sentences, what the settled layers give is kept. Each takes about 170 kB.
+KEPT_SENTENCES = 20_000
 
 
 class Adapter(nn.Module):
@@ -142,7 +144,7 @@ class Reader(nn.Module):
         for depth in range(self.settled):
             state = self.layers[depth](state, pieces.mask)
             total += self.mix[depth] * state
-        if self.settled:
+        if self.settled and len(self.kept) < KEPT_SENTENCES:
             halves = zip(state.split(pieces.counts, dim=1), total.split(pieces.counts, dim=1), strict=True)
             self.kept.update(zip(map(id, examples), halves, strict=True))
         return state, total

@@ -1,7 +1,5 @@
 """From a trained KID to KID (BERT): first over BERT's cached outputs, then with BERT's top layers learning too."""
 
-import random
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -11,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from .. import fitting, kid_training, model_file, objective
+from ..borrowing import BUNDLED
 from ..examples import Batch, Example, Senses
 from ..files import Record, TrainingError, say
 from ..fkg import Graph
@@ -19,16 +18,16 @@ from ..model_file import BertPart, Model
 from ..pipeline import CREDITS, Pipeline
 from ..settings import BertRecipe, Phase
 from .cache import Contexts
+from .exemplars import choose
 from .reader import Reader
 from .source import Source
 
-LONGEST_EXEMPLAR = 40
 # How large each number of a context is, which is about the size of what it is added to.
 SPREAD = 0.35
 CREDIT = "BERT: Devlin et al. (2019), Google; Apache 2.0; fetched on first use, and not part of this file"
 
 
-def run(pipeline: Pipeline, recipe: BertRecipe, source: Source, out: Path) -> Record:
+def run(pipeline: Pipeline, recipe: BertRecipe, source: Source, out: Path, lender: Path | None = BUNDLED) -> Record:
     """Writes the model file, and returns its scores on dev. `pipeline` starts from a trained KID."""
     work, (_, model) = pipeline.work, pipeline.base(pipeline.work)
     pipeline = replace(pipeline, engine=replace(pipeline.engine, bert=source.folder))
@@ -38,7 +37,7 @@ def run(pipeline: Pipeline, recipe: BertRecipe, source: Source, out: Path) -> Re
     say("reading the corpus through the front end")
     full_text, exemplars = [line for line in pipeline.split("train") if line["frames"]], pipeline.split("exemplars")
     graph, senses = Graph(model.ontology), Senses(full_text, exemplars)
-    exemplars = choose(exemplars, full_text, graph, recipe)
+    exemplars = choose(exemplars, full_text, graph, recipe.exemplars, recipe.seed)
     lessons = kid_training.Lessons(
         pipeline.engine, draft, model.vectors.rows, graph, full_text, exemplars, model.kid_features, senses
     )
@@ -52,8 +51,10 @@ def run(pipeline: Pipeline, recipe: BertRecipe, source: Source, out: Path) -> Re
     kid.free_priors()
     fit(kid, reader, lambda _: cached, recipe.pretraining, recipe, work / "pretraining.pt")
     reader.release(recipe.tuned_layers, recipe.rank)
-    text = lessons.full_text if recipe.tuned_layers else cached_text
-    epoch = kid_training.with_replay(text, cached_exemplars, recipe.replay)
+    if recipe.tuned_layers:
+        epoch = kid_training.with_replay(lessons.full_text, lessons.exemplars, recipe.replay)
+    else:
+        epoch = kid_training.with_replay(cached_text, cached_exemplars, recipe.replay)
     fit(kid, reader, epoch, recipe.tuning, recipe, work / "tuning.pt")
 
     pin = model.bert.pin
@@ -64,7 +65,7 @@ def run(pipeline: Pipeline, recipe: BertRecipe, source: Source, out: Path) -> Re
         say(f"BERT has changed, so the model needs --bert {source.folder}")
     model.bert, model.senses = BertPart(pin, reader.tensors()), kid_training.priors(kid, senses)
     card = {"name": "KID (BERT)", "recipe": asdict(recipe), "data": [*CREDITS, CREDIT]}
-    return pipeline.finish(model, card, out, borrow=True)
+    return pipeline.finish(model, card, out, lender)
 
 
 def untrained(model: Model, source: Source, recipe: BertRecipe) -> Kid:
@@ -78,21 +79,6 @@ def untrained(model: Model, source: Source, recipe: BertRecipe) -> Kid:
     model.bert = BertPart(source.pin(), {"mix": mix, "centre": torch.zeros(width), "scale": torch.ones(width)})
     model.kid.add_context(width)
     return model.kid
-
-
-def choose(exemplars: list[Record], full_text: list[Record], graph: Graph, recipe: BertRecipe) -> list[Record]:
-    """The exemplars that are worth BERT's time: those of frames that running text uses, and of ambiguous words."""
-    in_text = Counter(frame["name"] for line in full_text for frame in line["frames"])
-    shown = Counter(frame["name"] for line in exemplars for frame in line["frames"])
-
-    def worth(frame: Record) -> float:
-        is_ambiguous = len(graph.units.get(frame["lu"], [])) > 1
-        return float((1 + is_ambiguous) * ((2 + in_text[frame["name"]]) / (30 + shown[frame["name"]])) ** 0.6)
-
-    chance = random.Random(recipe.seed)
-    pool = [line for line in exemplars if line["frames"] and len(line["tokens"]) <= LONGEST_EXEMPLAR]
-    # The first arrivals of exponential clocks are a weighted sample without replacement.
-    return sorted(pool, key=lambda line: chance.expovariate(sum(map(worth, line["frames"]))))[: recipe.exemplars]
 
 
 def scaling(examples: Sequence[Example]) -> dict[str, Tensor]:

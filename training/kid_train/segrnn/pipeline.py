@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from .. import kid_training, teacher
+from ..borrowing import BUNDLED
 from ..files import Record, TrainingError, read_records, say, write_records
 from ..fkg import Graph
 from ..pipeline import CREDITS, Pipeline
@@ -13,7 +14,7 @@ from .examples import describe
 from .settings import Recipe
 
 
-def run(pipeline: Pipeline, recipe: Recipe, trees: Path | None, out: Path) -> Record:
+def run(pipeline: Pipeline, recipe: Recipe, trees: Path | None, out: Path, lender: Path | None = BUNDLED) -> Record:
     """Writes the model file, and returns its scores on dev. The scaffold learns from the treebank `trees`, if any."""
     recipe.check()
     sentences = [{"tokens": tokens, "phrases": phrases} for tokens, phrases in treebank.read(trees)] if trees else []
@@ -33,7 +34,7 @@ def run(pipeline: Pipeline, recipe: Recipe, trees: Path | None, out: Path) -> Re
 
     model.segrnn, model.senses = file.part(network), kid_training.priors(network, lessons.senses)
     data = CREDITS + ([f"Phrases for the scaffold: the treebank {trees.name}, under its own licence"] if trees else [])
-    return pipeline.finish(model, {"name": "SegRNN", "recipe": asdict(recipe), "data": data}, out, borrow=True)
+    return pipeline.finish(model, {"name": "SegRNN", "recipe": asdict(recipe), "data": data}, out, lender)
 
 
 def claim(work: Path, recipe: Recipe, trees: Path | None) -> None:

@@ -6,27 +6,32 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
-from .. import open_text, texts
-from ..examples import Senses
-from ..files import Record, read_records
-from ..pipeline import Pipeline
+from .. import kid_training, model_file, open_text, texts
+from ..bert.cache import Contexts
+from ..examples import Example, Senses, encode
+from ..files import Record, TrainingError, read_records
+from ..model_file import Model
+from ..settings import Phase
+from ..staging import Staged
 from . import labels
 from .settings import Recipe, Text
 
 
 @dataclass(frozen=True)
 class Inputs:
-    start: Path  # a folder with the three models that know only FrameNet's lexicon
     lexicon: Path
     data: Path  # the folder of the labelled senses
     withheld: Sequence[Path] = ()  # JSON Lines whose `tokens` are not to be learned from
 
 
 @dataclass(frozen=True)
-class Material:
-    pipeline: Pipeline
+class Material(Staged):
     inputs: Inputs
     recipe: Recipe
+
+    @property
+    def seed(self) -> int:
+        return self.recipe.seed
 
     def files(self) -> list[Path]:
         """What `text` and its labels are made from."""
@@ -95,6 +100,35 @@ class Material:
         """Exemplars, which keep alive the frames that running text seldom has."""
         pool = [line for line in with_frames(self.exemplars) if len(line["tokens"]) in open_text.LENGTHS]
         return random.Random(self.recipe.seed).sample(pool, min(len(pool), round(count)))
+
+    def proposed(self, front_end: Path, lines: Sequence[Record]) -> list[Record]:
+        return labels.proposed(self.engine, front_end, self.inputs.lexicon, lines)
+
+    def annotated(self, front_end: Path) -> list[Record]:
+        """The full text, and the sentences with labelled senses."""
+        return with_frames([*self.full_text, *map(labels.labelled, self.proposed(front_end, self.labelled))])
+
+    def examples(self, front_end: Path, model: Model, lines: Sequence[Record]) -> list[Example]:
+        """One for each line, all of which have frames."""
+        assert model.kid is not None
+        described, graph = self.engine.kid_features(front_end, lines), model.kid.rgcn.graph
+        return list(encode(lines, described, model.vectors.rows, model.kid_features, graph, self.senses))
+
+    def contexts(self, kid_bert: Path) -> Contexts:
+        bert = model_file.load(kid_bert).bert
+        if bert is None:
+            raise TrainingError(f"{kid_bert} is no KID (BERT)")
+        return Contexts.of(self.engine, kid_bert, bert, self.pipeline.work)
+
+    def fit(self, model: Model, epoch: kid_training.Epoch, phase: Phase, path: Path) -> None:
+        assert model.kid is not None
+        kid_training.fit(model.kid, epoch, phase, self.seed, path.with_suffix(".pt"))
+        model.senses = kid_training.priors(model.kid, self.senses)
+        model_file.save(model, path)
+
+
+def with_sample(always: list[Example], others: list[Example], count: int) -> kid_training.Epoch:
+    return lambda chance: always + chance.sample(others, min(count, len(others)))
 
 
 def with_frames(lines: Iterable[Record]) -> list[Record]:

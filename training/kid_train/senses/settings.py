@@ -1,4 +1,4 @@
-"""The recipe of the shipped models' last stages."""
+"""The recipe of the stages that teach senses."""
 
 from dataclasses import dataclass, field
 

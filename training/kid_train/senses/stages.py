@@ -1,18 +1,14 @@
-"""Each stage's result is named after its inputs, so that it is reused only while they stay the same."""
+"""The stages that teach three models the extended lexicon, and "no frame fits"."""
 
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import torch
-
 from .. import distillation, kid_training, model_file, teacher
-from ..bert.cache import Contexts
-from ..engine import Engine
-from ..examples import Batch, Example, encode
-from ..files import Record, fingerprint, read_records, say, write_records
+from ..examples import Batch
+from ..files import Record, read_records, say, write_records
 from ..fitting import by_length
 from ..headlines import headlines
 from ..model_file import Model
@@ -22,44 +18,29 @@ from ..segrnn import examples as segrnn_examples
 from ..segrnn import file as segrnn_file
 from ..segrnn import training as segrnn_training
 from ..segrnn.settings import Recipe as SegRnnRecipe
-from ..settings import Phase
 from . import labels, teaching
-from .material import Material, with_frames
+from .material import Material, with_frames, with_sample
 
 # How many sentences show which of a layer's units matter.
 NARROWING_SENTENCES = 400
 
 
 @dataclass(frozen=True)
+class Start:
+    """Three models that know only FrameNet's lexicon."""
+
+    kid: Path
+    bert: Path
+    segrnn: Path
+
+
+@dataclass(frozen=True)
 class Stages(Material):
-    """Each property is a stage, which makes those that it needs."""
+    start: Start
 
-    @property
-    def engine(self) -> Engine:
-        return self.pipeline.engine
-
-    def stage(self, name: str, inputs: Iterable[object], make: Callable[[Path], None]) -> Path:
-        """The file that `make` writes, unless it has already for these inputs."""
-        stem, _, suffix = name.partition(".")
-        path = self.pipeline.work / f"{stem}-{fingerprint(self.recipe.seed, *inputs)}.{suffix}"
-        if not path.exists():
-            say(f"making {path.name}")
-            torch.manual_seed(self.recipe.seed)
-            make(path)
-        return path
-
-    def proposed(self, lines: Sequence[Record]) -> list[Record]:
-        return labels.proposed(self.engine, self.front_end, self.inputs.lexicon, lines)
-
-    def examples(self, model: Model, lines: Sequence[Record]) -> list[Example]:
-        """One for each line, all of which have frames."""
-        assert model.kid is not None
-        described, graph = self.engine.kid_features(self.front_end, lines), model.kid.rgcn.graph
-        return list(encode(lines, described, model.vectors.rows, model.kid_features, graph, self.senses))
-
-    def with_front_end(self, name: str) -> Model:
+    def with_front_end(self, start: Path) -> Model:
         """One of the starting models, with the new front end, and with "no frame" if it is a KID."""
-        model, front = model_file.load(self.inputs.start / name), model_file.load(self.front_end)
+        model, front = model_file.load(start), model_file.load(self.front_end)
         earlier = [*model.card.get("earlier_recipes", []), model.card.get("recipe")]
         model = replace(model, ontology=front.ontology, tagger=front.tagger, targets=front.targets)
         model.card = model.card | front.card | {"earlier_recipes": list(filter(None, earlier))}
@@ -68,16 +49,10 @@ class Stages(Material):
             model.kid.free_priors()
         return model
 
-    def contexts(self) -> Contexts:
-        path = self.inputs.start / "kid-bert.safetensors"
-        bert = model_file.load(path).bert
-        assert bert is not None
-        return Contexts.of(self.engine, path, bert, self.pipeline.work)
-
     @cached_property
     def front_end(self) -> Path:
         """The starting front end, whose tagger has also learned headlines."""
-        start, recipe, sources = self.inputs.start / "kid.safetensors", self.recipe, self.pipeline.sources
+        start, recipe, sources = self.start.kid, self.recipe, self.pipeline.sources
 
         def make(path: Path) -> None:
             model, chance = replace(model_file.load(start), kid=None), random.Random(recipe.seed)
@@ -108,23 +83,23 @@ class Stages(Material):
     def teacher(self) -> Path:
         """KID (BERT), trained further on FrameNet and the labelled senses."""
         recipe = self.recipe
+        settings = {name: asdict(recipe)[name] for name in ("text", "teacher", "teacher_replay")}
 
         def make(path: Path) -> None:
-            model = self.with_front_end("kid-bert.safetensors")
+            model = self.with_front_end(self.start.bert)
             assert model.kid is not None
             chosen = {line["id"] for line in self.text}
             parts = [
-                with_frames([*self.full_text, *map(labels.labelled, self.proposed(self.labelled))]),
+                self.annotated(self.front_end),
                 with_frames(line for line in self.exemplars if f"exemplars/{line['id']}" in chosen),
             ]
             lines = parts[0] + parts[1]
-            examples = self.contexts().attach(lines, self.examples(model, lines))
+            examples = self.contexts(self.start.bert).attach(lines, self.examples(self.front_end, model, lines))
             epoch = with_sample(examples[: len(parts[0])], examples[len(parts[0]) :], recipe.teacher_replay)
+            model.card["recipe"] = {"seed": recipe.seed, **settings}
             self.fit(model, epoch, recipe.teacher, path)
 
-        inputs = [self.inputs.start / "kid-bert.safetensors", self.front_end, *self.files()]
-        settings = [asdict(recipe.text), asdict(recipe.teacher), recipe.teacher_replay]
-        return self.stage("teacher.safetensors", [*inputs, *settings], make)
+        return self.stage("teacher.safetensors", [self.start.bert, self.front_end, *self.files(), settings], make)
 
     @cached_property
     def taught(self) -> Path:
@@ -143,10 +118,11 @@ class Stages(Material):
         recipe = self.recipe
 
         def make(path: Path) -> None:
-            model, chance = self.with_front_end("kid.safetensors"), random.Random(recipe.seed)
+            model, chance = self.with_front_end(self.start.kid), random.Random(recipe.seed)
             assert model.kid is not None
             lessons = self.lessons(read_records(self.taught))
-            examples = self.examples(model, lessons + self.replay(recipe.student_replay * recipe.student.epochs))
+            replay = self.replay(recipe.student_replay * recipe.student.epochs)
+            examples = self.examples(self.front_end, model, lessons + replay)
             best = [example for example, line in zip(examples, lessons, strict=False) if self.is_best(line)]
             sample = chance.sample(best, min(len(best), NARROWING_SENTENCES))
             groups = by_length(sample, lambda e: len(e.words), lambda e: len(e.targets), recipe.student.batch)
@@ -155,7 +131,7 @@ class Stages(Material):
             self.fit(model, epoch, recipe.student, path)
 
         inputs = [self.taught, recipe.target_hidden, asdict(recipe.student), recipe.student_replay]
-        return self.stage("student.safetensors", [self.inputs.start / "kid.safetensors", *inputs], make)
+        return self.stage("student.safetensors", [self.start.kid, *inputs], make)
 
     @cached_property
     def drilled(self) -> Path:
@@ -168,7 +144,7 @@ class Stages(Material):
             lessons = [line for line in lessons if not labels.is_written(line)]
             best, count = list(filter(self.is_best, lessons)), round(recipe.drilling_replay * recipe.drilling.epochs)
             others = [*best, *random.Random(recipe.seed).sample(lessons, min(len(lessons), count // 3))]
-            examples = self.examples(model, drills + others + self.replay(count / 3))
+            examples = self.examples(self.front_end, model, drills + others + self.replay(count / 3))
             epoch = with_sample(examples[: len(drills)], examples[len(drills) :], recipe.drilling_replay)
             self.fit(model, epoch, recipe.drilling, path)
 
@@ -205,7 +181,7 @@ class Stages(Material):
         def make(path: Path) -> None:
             model, lessons = model_file.load(self.blended), self.lessons(read_records(self.more_taught))
             twice = [*filter(self.is_best, lessons), *[*read_records(self.drills)] * 2]
-            examples = self.examples(model, lessons + twice + self.replay(recipe.reading_replay))
+            examples = self.examples(self.front_end, model, lessons + twice + self.replay(recipe.reading_replay))
             self.fit(model, lambda _: examples, recipe.reading, path)
 
         inputs = [self.blended, self.more_taught, asdict(recipe.reading), recipe.reading_replay]
@@ -214,10 +190,10 @@ class Stages(Material):
     @cached_property
     def segrnn(self) -> Path:
         """The starting SegRNN, trained further on the best of the student's lessons."""
-        start, recipe = self.inputs.start / "segrnn.safetensors", self.recipe
+        start, recipe = self.start.segrnn, self.recipe
 
         def make(path: Path) -> None:
-            model, (_, network) = self.with_front_end(start.name), segrnn_file.load(start, add_no_frame=True)
+            model, (_, network) = self.with_front_end(start), segrnn_file.load(start, add_no_frame=True)
             network.free_priors()
             lines = [*filter(self.is_best, self.lessons(read_records(self.taught))), *self.replay(recipe.segrnn_replay)]
             described = segrnn_examples.describe(self.engine, self.front_end, "none", network.longest_span, lines)
@@ -234,16 +210,6 @@ class Stages(Material):
     def teach(self, text: Sequence[Record], path: Path) -> None:
         model, chance = model_file.load(self.teacher), random.Random(self.recipe.seed)
         assert model.kid is not None
-        lines = with_frames(teaching.questions(line, chance) for line in self.proposed(text))
-        contexts = self.contexts().read(lines)
-        write_records(path, teaching.answers(model.kid, lines, self.examples(model, lines), contexts))
-
-    def fit(self, model: Model, epoch: kid_training.Epoch, phase: Phase, path: Path) -> None:
-        assert model.kid is not None
-        kid_training.fit(model.kid, epoch, phase, self.recipe.seed, path.with_suffix(".pt"))
-        model.senses = kid_training.priors(model.kid, self.senses)
-        model_file.save(model, path)
-
-
-def with_sample(always: list[Example], others: list[Example], count: int) -> kid_training.Epoch:
-    return lambda chance: always + chance.sample(others, min(count, len(others)))
+        lines = with_frames(teaching.questions(line, chance) for line in self.proposed(self.front_end, text))
+        examples = self.contexts(self.start.bert).attach(lines, self.examples(self.front_end, model, lines))
+        write_records(path, teaching.answers(model.kid, lines, examples))

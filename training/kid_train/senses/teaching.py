@@ -2,13 +2,10 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-import torch
 from tqdm import tqdm
 
 from .. import fitting
-from ..bert.cache import Context
 from ..decoding import Decoder
 from ..examples import Batch, Example
 from ..files import Record
@@ -37,19 +34,17 @@ def questions(line: Record, chance: random.Random) -> Record:
     return {"id": line["id"], "tokens": line["tokens"], "frames": list(blank)}
 
 
-def answers(
-    teacher: Kid, lines: Sequence[Record], examples: Sequence[Example], contexts: Sequence[Context]
-) -> Iterator[Record]:
+def answers(teacher: Kid, lines: Sequence[Record], examples: Sequence[Example]) -> Iterator[Record]:
     """The lines of `questions`, labelled, in no order."""
     decoder, graph = Decoder(teacher), teacher.rgcn.graph
     frames, roles = list(graph.frames), {node: name for (_, name), node in graph.elements.items()}
     order = fitting.by_length(
-        range(len(lines)), lambda at: len(contexts[at]), lambda at: len(examples[at].targets), BATCH_TARGETS
+        range(len(lines)), lambda at: len(examples[at].words), lambda at: len(examples[at].targets), BATCH_TARGETS
     )
     for group in tqdm(order, "labelling", mininterval=2):
-        context = torch.stack([torch.from_numpy(contexts[at]) for at in group]).float()
-        with fitting.mixed_precision(context.device):
-            decisions = iter(decoder.parse(replace(Batch.of([examples[at] for at in group]), context=context)))
+        batch = Batch.of([examples[at] for at in group])
+        with fitting.mixed_precision(batch.words.device):
+            decisions = iter(decoder.parse(batch))
         for at in group:
             found = []
             for frame, decision in zip(lines[at]["frames"], decisions, strict=False):

@@ -1,0 +1,1 @@
+"""The recipe of the three shipped models, from the corpus to their files."""

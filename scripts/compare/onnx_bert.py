@@ -1,7 +1,6 @@
 """BERT as ONNX Runtime advises for the CPU: fused by its transformer optimiser, then quantised dynamically."""
 
 import logging
-import os
 import tempfile
 from collections import Counter
 from functools import partial
@@ -77,7 +76,7 @@ def calls(weights: Path, windows: list[list[int]]) -> Calls:
     layers, sha256 = len(bert.tensors["mix"]), bert.pin["files"]["model.safetensors"]["sha256"]
     path = CACHE / f"bert-{sha256[:12]}-{layers}-{onnxruntime.__version__}.onnx"
     if not path.exists():
-        source = Source.find(os.environ.get("KID_BERT") or bert.pin.get("repository", ""), bert.pin.get("revision"))
+        source = Source.pinned(bert.pin)
         export(source.folder, layers, path)
     session = onnx_session(path)
     feeds = [{"ids": np.array([ids]), "mask": np.ones((1, len(ids)), np.int64)} for ids in windows]

@@ -1,6 +1,5 @@
 """A model file as PyTorch runs it, for benchmarks that time the engine beside it."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -36,7 +35,7 @@ class Peer:
             from .bert.reader import Reader
             from .bert.source import Source
 
-            source = Source.find(os.environ.get("KID_BERT") or bert.pin.get("repository", ""), bert.pin.get("revision"))
+            source = Source.pinned(bert.pin)
             self.reader = Reader(source, bert.tensors, device).merged()
 
     def prepare(self, engine: Engine, gold: Sequence[Record]) -> list[Batch]:

@@ -119,6 +119,8 @@ def test_a_kid_bert_studies_further_and_its_card_says_so(engine, make, made, tmp
     before, model = model_file.load(start), model_file.load(out)
     assert model.calibration[9] == 0.25 == model.card["recipe"]["element_cut"] and model.card["dev"]["full_f1"] > 90
     assert len(model.card["earlier_recipes"]) == len(before.card["earlier_recipes"]) + 1
+    ups = [tensor for name, tensor in model.bert.tensors.items() if name.endswith(".up")]
+    assert len(ups) == 12 and all(up.any() for up in ups)
     assert frames(engine, out, "She got a map.")["map"]["name"] == "Text"
 
 

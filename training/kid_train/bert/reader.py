@@ -83,11 +83,13 @@ class Reader(nn.Module):
         return layers
 
     def adapt(self, depth: int, matrix: str, rank: int) -> None:
+        """A matrix that has an adapter keeps it."""
         layer = self.layers[depth].get_submodule(MATRICES[matrix])
         assert isinstance(layer, nn.Linear)
         if str(depth) not in self.adapters:
             self.adapters[str(depth)] = nn.ModuleDict()
-        self.adapters[str(depth)].add_module(matrix, Adapter(layer, rank).to(self.mix.device))
+        if not hasattr(self.adapters[str(depth)], matrix):
+            self.adapters[str(depth)].add_module(matrix, Adapter(layer, rank).to(self.mix.device))
 
     def release(self, count: int, rank: int) -> None:
         """Lets the top `count` layers learn: through adapters, or in full if `rank` is 0."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +36,11 @@ class Source:
         if missing := [file for file in (*PINNED, CONFIG) if not (source.folder / file).is_file()]:
             raise TrainingError(f"the BERT {name} lacks {' and '.join(missing)}")
         return source
+
+    @classmethod
+    def pinned(cls, pin: Record, folder: Path | None = None) -> "Source":
+        """The BERT that a model file names, in `folder` or in that of `KID_BERT` if there is one."""
+        return cls.find(str(folder or os.environ.get("KID_BERT") or pin.get("repository", "")), pin.get("revision"))
 
     def config(self) -> Record:
         config: Record = json.loads((self.folder / CONFIG).read_text(encoding="utf-8"))

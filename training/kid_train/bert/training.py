@@ -49,13 +49,13 @@ def run(pipeline: Pipeline, recipe: BertRecipe, source: Source, out: Path, lende
     reader = Reader(source, model.bert.tensors | scaling(cached_text), fitting.best_device())
     torch.manual_seed(recipe.seed)
     kid.free_priors()
-    fit(kid, reader, lambda _: cached, recipe.pretraining, recipe, work / "pretraining.pt")
+    fit(kid, reader, lambda _: cached, recipe.pretraining, recipe.bert_rate, recipe.seed, work / "pretraining.pt")
     reader.release(recipe.tuned_layers, recipe.rank)
     if recipe.tuned_layers:
         epoch = kid_training.with_replay(lessons.full_text, lessons.exemplars, recipe.replay)
     else:
         epoch = kid_training.with_replay(cached_text, cached_exemplars, recipe.replay)
-    fit(kid, reader, epoch, recipe.tuning, recipe, work / "tuning.pt")
+    fit(kid, reader, epoch, recipe.tuning, recipe.bert_rate, recipe.seed, work / "tuning.pt")
 
     pin = model.bert.pin
     if recipe.tuned_layers and not recipe.rank:
@@ -92,7 +92,8 @@ def fit(
     reader: Reader,
     epoch: kid_training.Epoch,
     phase: Phase,
-    recipe: BertRecipe,
+    bert_rate: float,
+    seed: int,
     checkpoint: Path,
 ) -> None:
     device = fitting.best_device()
@@ -101,6 +102,6 @@ def fit(
     def loss(examples: list[Example]) -> Tensor:
         return objective.loss(kid, replace(Batch.of(examples, device), context=reader(examples)), phase)
 
-    steps = kid_training.plan(epoch, phase, recipe.seed)
-    fitting.fit(both, loss, steps, phase, recipe.seed, checkpoint, dict.fromkeys(reader.parameters(), recipe.bert_rate))
+    steps = kid_training.plan(epoch, phase, seed)
+    fitting.fit(both, loss, steps, phase, seed, checkpoint, dict.fromkeys(reader.parameters(), bert_rate))
     kid.cpu()

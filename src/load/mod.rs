@@ -188,5 +188,5 @@ fn calibration(file: &Tensors<'_>, header: &Header) -> Result<Calibration> {
     let name = format!("{}.calibration", header.kind.prefix());
     let numbers = file.vector(&name, if header.version < 2 { 4 } else { tensors::ANY })?;
     Calibration::new(&numbers, header.version >= 2)
-        .ok_or_else(|| fault(&name, format!("has {} numbers, not 4 or 9", numbers.len())))
+        .ok_or_else(|| fault(&name, format!("has {} numbers, not 4, 9 or 10", numbers.len())))
 }

@@ -68,19 +68,27 @@ pub struct Calibration {
     plain: Scores,
     against_no_frame: Scores,
     counts_filter: bool,
+    element_cut: f32,
 }
 
 impl Calibration {
     /// Reads a slope and a shift for frames, and then for elements. Five more numbers may follow: the same four for
-    /// targets that competed with "no frame", and their cut. `counts_filter` is for [`filtered`](Self::filtered).
+    /// targets that competed with "no frame", and their cut. A tenth is for [`keeps_element`](Self::keeps_element), and
+    /// `counts_filter` is for [`filtered`](Self::filtered).
     pub fn new(numbers: &[f32], counts_filter: bool) -> Option<Self> {
         let competing = match numbers.len() {
             4 => Scores::new(numbers),
-            9 => Scores { cut: numbers[8], ..Scores::new(&numbers[4..]) },
+            9 | 10 => Scores { cut: numbers[8], ..Scores::new(&numbers[4..]) },
             _ => return None,
         };
         let against_no_frame = Scores { ceiling: NEARLY_CERTAIN, ..competing };
-        Some(Self { plain: Scores::new(numbers), against_no_frame, counts_filter })
+        let element_cut = numbers.get(9).copied().unwrap_or(0.0);
+        Some(Self { plain: Scores::new(numbers), against_no_frame, counts_filter, element_cut })
+    }
+
+    /// Whether an element with this probability, given its frame, is worth giving. A NaN is kept, to be reported.
+    pub fn keeps_element(&self, probability: f32) -> bool {
+        probability >= self.element_cut || probability.is_nan()
     }
 
     /// For a target that is known to evoke some frame.

@@ -49,7 +49,10 @@ impl Namer<'_> {
         }
 
         let roles = self.model.network.roles_of(id);
-        let steps = steps.iter().filter(|step| roles.contains(&step.role));
+        let is_likely = |step: &Step| {
+            calibration.keeps_element(step.start_probability * step.end_probability * step.role_probability)
+        };
+        let steps = steps.iter().filter(|step| roles.contains(&step.role) && is_likely(step));
         let element = |step: &Step| self.element(&outcome, step, step.role - roles.start, window.start, scores);
         let mut elements: Vec<_> = steps.map(element).collect();
         elements.sort_by_key(|element| element.span.start);

@@ -7,8 +7,8 @@ use super::model_file::edited_from;
 use super::version_2::{packed, sample, sign};
 use super::{annotated, on_cpu, tiny, with_targets};
 
-/// A tiny model with `lexicon.txt`, a row for "no frame", and this cut.
-fn extended(file: &str, cut: f32) -> Vec<u8> {
+/// A tiny model with `lexicon.txt`, a row for "no frame", and these cuts: the frames', and maybe the elements'.
+fn extended(file: &str, cuts: &[f32]) -> Vec<u8> {
     let (network, table) = if file.contains("segrnn") { ("segrnn", "segrnn.frames") } else { ("kid", "kid.nodes") };
     let numbers = |all: &[f32]| (Dtype::F32, vec![all.len()], all.iter().flat_map(|n| n.to_le_bytes()).collect());
     let old = packed(&std::fs::read(sample(file)).unwrap(), &sample("lexicon.txt")).unwrap();
@@ -20,14 +20,14 @@ fn extended(file: &str, cut: f32) -> Vec<u8> {
         names.extend(b"no frame\n");
         shape[0] = names.len();
         tensors.insert(format!("{network}.lexicon_prior"), numbers(&[100.0, 0.0, 0.0]));
-        tensors.insert(format!("{network}.calibration"), numbers(&[1.0, 0.0, 1.0, 0.0, 1.0, 0.0, 1.0, 0.0, cut]));
+        tensors.insert(format!("{network}.calibration"), numbers(&[&[1.0, 0.0].repeat(4), cuts].concat()));
         sign(tensors, metadata);
     });
     kid::load::pack::pack(&new, None).unwrap().bytes
 }
 
 fn parser_with(options: ModelOptions) -> kid::Result<Parser> {
-    Model::from_bytes(&extended("v1-target-layer-1.safetensors", 0.0), options)?.parser(Options::default())
+    Model::from_bytes(&extended("v1-target-layer-1.safetensors", &[0.0]), options)?.parser(Options::default())
 }
 
 fn parser() -> Parser {
@@ -58,7 +58,8 @@ fn found(parser: &mut Parser, sentence: &str) -> String {
 fn new_words_and_senses_are_found_unless_framenet_is_asked_for() {
     let sentence = "Things/NNS/1 surged/VBD/- hmm/NN/1 booked/VBD/1 books/NNS/3";
     for file in ["v1-target-layer-1.safetensors", "v1-segrnn-none.safetensors"] {
-        let mut parser = Model::from_bytes(&extended(file, 0.0), on_cpu()).unwrap().parser(Options::default()).unwrap();
+        let mut parser =
+            Model::from_bytes(&extended(file, &[0.0]), on_cpu()).unwrap().parser(Options::default()).unwrap();
         assert_eq!(found(&mut parser, sentence), "surged/surge.v/Motion*, booked/book.v/Getting*, books/book.n/Text");
         parser.set_lexicon(Lexicon::FrameNet);
         assert_eq!(found(&mut parser, sentence), "booked/book.n/Text, books/book.n/Text");
@@ -109,8 +110,28 @@ fn a_preposition_is_left_out_of_a_target_whose_verb_has_the_frame_alone() {
 fn a_target_that_competed_is_never_certain_and_only_a_verb_is_spared_the_cut() {
     let input = Input::Tokens(annotated("surged/VBD/- books/NNS/0"));
     assert_eq!(frames(&mut parser(), &input)[0].score, 0.9999);
-    let strict = Model::from_bytes(&extended("v1-target-layer-1.safetensors", 1.0), on_cpu()).unwrap();
+    let strict = Model::from_bytes(&extended("v1-target-layer-1.safetensors", &[1.0]), on_cpu()).unwrap();
     assert_eq!(describe(&frames(&mut strict.parser(Options::default()).unwrap(), &input)), "surged/surge.v/Motion*");
+}
+
+#[test]
+fn an_element_under_its_cut_is_left_out_and_the_others_stay() {
+    let input = Input::Tokens(annotated("Things/NNS/1 surged/VBD/- and/CC/1 we/PRP/4 booked/VBD/1 books/NNS/4"));
+    let frames_with = |cuts: &[f32]| {
+        let model = Model::from_bytes(&extended("v1-target-layer-1.safetensors", cuts), on_cpu()).unwrap();
+        frames(&mut model.parser(Options::default()).unwrap(), &input)
+    };
+    // The tiny model's frames are nearly certain, so an element's score is its probability given its frame.
+    let mut wanted = frames_with(&[0.0]);
+    let mut scores: Vec<_> = wanted.iter().flat_map(|frame| &frame.elements).map(|element| element.score).collect();
+    scores.sort_by(f32::total_cmp);
+    let (lowest, highest) = (scores[0], scores[scores.len() - 1]);
+    let cut = (lowest + highest) / 2.0;
+    assert!(lowest < cut && cut < highest);
+
+    wanted.iter_mut().for_each(|frame| frame.elements.retain(|element| element.score >= cut));
+    let elements = |frames: Vec<Frame>| frames.into_iter().flat_map(|f| f.elements).map(|e| (e.name, e.span, e.score));
+    assert!(elements(frames_with(&[0.0, cut])).eq(elements(wanted)));
 }
 
 #[test]

@@ -115,7 +115,7 @@ def test_a_stage_is_made_again_only_when_its_inputs_change(make, made, capsys):
 
 def test_a_kid_bert_studies_further_and_its_card_says_so(engine, make, made, tmp_path):
     start, out = min(made.glob("work/teacher-*.safetensors")), tmp_path / "further.safetensors"
-    make("study", "--start", start, "-o", out, **{"pretraining.epochs": 1, "element_cut": 0.25})
+    make("study", "--start", start, "-o", out, **{"pretraining.epochs": 1, "adapted_layers": 2, "element_cut": 0.25})
     before, model = model_file.load(start), model_file.load(out)
     assert model.calibration[9] == 0.25 == model.card["recipe"]["element_cut"] and model.card["dev"]["full_f1"] > 90
     assert len(model.card["earlier_recipes"]) == len(before.card["earlier_recipes"]) + 1

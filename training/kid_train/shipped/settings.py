@@ -24,7 +24,7 @@ class StudyRecipe:
     pretraining: Phase = Phase(
         epochs=3, batch=224, rate=1.1e-3, dropout=0.2, final_rate=0.05, weight_decay=0.08, open_frame_weight=0.15
     )
-    adapted_layers: int = 4  # how many of BERT's top ones get adapters
+    adapted_layers: int = 0  # how many of BERT's top ones get adapters
     rank: int = 16
     adapter_rate: float = 1e-3
     adapting_exemplars: int = 15_000
